@@ -1,0 +1,130 @@
+package job
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"jobsd/internal/redact"
+)
+
+// logName keeps a name from a file from reaching outside the archive.
+var logName = regexp.MustCompile(`^[0-9A-Za-z]{1,64}$`)
+
+// ParseForeign reads one job that another program, or a person, wrote. It
+// masks it, and fills in what jobsd needs and the writer may have left out.
+// The id may be missing.
+func ParseForeign(text []byte, m *redact.Masker, now time.Time) (Job, error) {
+	var foreign struct {
+		Job
+		Progress []StoredEvent `json:"progress"`
+		// Retention comes with jobs saved from the API. It is derived, never stored.
+		Retention jsontext.Value `json:"retention"`
+	}
+	if err := json.Unmarshal(text, &foreign); err != nil {
+		return Job{}, explain(err)
+	}
+	j := foreign.Job
+	if j.Status == 0 {
+		return j, Invalid("status", "is required")
+	}
+	if err := j.mask(m); err != nil {
+		return j, err
+	}
+	for i := range foreign.Progress {
+		if err := foreign.Progress[i].mask(m); err != nil {
+			return j, err
+		}
+	}
+	j.Progress = eventsOf(foreign.Progress)
+	j.Inputs = distinct(j.Inputs)
+	if j.Stream == "" {
+		j.Stream = j.derivedStream()
+	}
+	if !logName.MatchString(j.Log.Name) {
+		j.Log = Log{}
+	}
+	if j.Status != Interrupted {
+		j.InterruptedBy = ""
+	}
+	j.normalizeTimes(now)
+	return j, cmp.Or(CheckStream(j.Stream), checkOptionalName("key", j.Key), checkOptionalName("worker", j.Worker))
+}
+
+// Imported returns a foreign job as a new one of this directory: its times are
+// reported ones, and its log and its owner stayed behind.
+func (j Job) Imported(now time.Time) Job {
+	for _, t := range j.times() {
+		if t.After(now) {
+			*t = now
+		}
+	}
+	if j.Status.Active() {
+		j.CreatedAt, j.UpdatedAt = firstTime(j.CreatedAt, j.StartedAt, j.UpdatedAt), now
+	}
+	j.Log, j.Owner = Log{}, 0
+	return j
+}
+
+func (j *Job) times() [4]*time.Time {
+	return [...]*time.Time{&j.CreatedAt, &j.StartedAt, &j.UpdatedAt, &j.FinishedAt}
+}
+
+func (j *Job) normalizeTimes(now time.Time) {
+	for _, t := range j.times() {
+		*t = InstantOf(*t).Time()
+	}
+	if j.Status.Active() {
+		j.FinishedAt = time.Time{}
+	}
+	if j.FinishTime().IsZero() {
+		j.CreatedAt = firstTime(j.StartedAt, now)
+	}
+}
+
+func (j *Job) mask(m *redact.Masker) (err error) {
+	j.Type = cut(m.Text(j.Type), MaxNameBytes)
+	j.Command = cut(m.Text(j.Command), MaxCommandBytes)
+	j.Error = cut(m.Text(j.Error), MaxErrorBytes)
+	j.ErrorClass = cut(m.Text(j.ErrorClass), MaxNameBytes)
+	for name, value := range j.Labels {
+		j.Labels[name] = cut(m.Field(name, value), MaxLabelBytes)
+	}
+	j.Unknown, err = maskJSON(j.Unknown, m)
+	return err
+}
+
+func (e *StoredEvent) mask(m *redact.Masker) (err error) {
+	e.At = InstantOf(e.At).Time()
+	if e.Event, err = e.masked(m); err != nil {
+		return err
+	}
+	e.Unknown, err = maskJSON(e.Unknown, m)
+	return err
+}
+
+// derivedStream names the stream of a job that gitcode-mcp wrote.
+func (j *Job) derivedStream() string {
+	var older struct {
+		Registration string `json:"registration_id"`
+		Repo         string `json:"repo_id"`
+		Cache        string `json:"cache_uuid"`
+	}
+	_ = json.Unmarshal(j.Unknown, &older) // fields that are absent, or not text, name nothing
+	parts := []string{j.Type, older.Registration}
+	if older.Registration == "" {
+		parts = []string{j.Type, older.Repo, older.Cache}
+	}
+	name := strings.Map(func(r rune) rune {
+		if !printable(r) {
+			return '?'
+		}
+		return r
+	}, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "/"))
+	return cut(cmp.Or(name, "unknown"), MaxNameBytes)
+}

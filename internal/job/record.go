@@ -1,0 +1,216 @@
+package job
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	progressOpen  = `,"progress":[`
+	progressClose = `]`
+	// lineOverhead is the comma and newline that follow a job in jobs.json.
+	lineOverhead = 2
+	// fieldMark cannot occur in UTF-8, so a search never matches across two fields.
+	fieldMark = "\xff"
+)
+
+// Record is a job as the registry holds it: its line of jobs.json, and the
+// fields that indexes and filters need. It is immutable. Holding the encoded
+// form makes a checkpoint or a page of jobs little more than a copy.
+type Record struct {
+	ID         ID
+	Stream     string
+	Key        string
+	Worker     string
+	ErrorClass string
+	ExitCode   *int
+	Inputs     []string
+	Log        Log
+
+	// Created is never after Finished, so that an index by it also bounds searches by finish time.
+	Created Instant
+	Started Instant
+	// Finished is Job.FinishTime, which for an active job is its last report.
+	Finished Instant
+
+	EventsDropped int64
+	Owner         Owner
+	Status        Status
+	Pinned        bool
+
+	line       []byte
+	headSize   int32 // bytes of line before the events, or before the closing brace
+	eventCount int32
+	// text is the labels as given, then everything searchable in lower case.
+	text       string
+	labelsSize int32
+	// active saves decoding a job that is still changing.
+	active *Job
+}
+
+// NewRecord encodes j, dropping its oldest events until at most maxEvents are
+// left and the job fits in MaxBytes.
+func NewRecord(j Job, maxEvents int) *Record {
+	const counterRoom = len(`,"events_dropped":9223372036854775807`)
+	events := j.Progress
+	j.Progress = Events{}
+	keep := func(size int) bool {
+		kept := events.Newest(maxEvents, size)
+		dropped := events.count - kept.count
+		events, j.EventsDropped = kept, j.EventsDropped+int64(dropped)
+		return dropped > 0
+	}
+	keep(MaxBytes)
+	head := mustEncode(&j)
+	if room := MaxBytes - lineOverhead - len(head) - len(progressOpen+progressClose); len(events.joined) > room && keep(room-counterRoom) {
+		head = mustEncode(&j)
+	}
+	head = head[:len(head)-1]
+	return index(&j, appendLine(nil, head, events), len(head), events.count)
+}
+
+// ParseRecord reads back a line that Record.Line returned.
+func ParseRecord(line []byte) (*Record, error) {
+	var stored struct {
+		Job
+		Progress eventTally `json:"progress"`
+	}
+	if err := json.Unmarshal(line, &stored); err != nil {
+		return nil, err
+	}
+	headSize := len(line) - len("}")
+	if tally := stored.Progress; tally.count > 0 {
+		headSize -= len(progressOpen+progressClose) + tally.bytes + tally.count - 1
+	}
+	return index(&stored.Job, bytes.Clone(line), headSize, stored.Progress.count), nil
+}
+
+// eventTally measures events without copying them.
+type eventTally struct{ count, bytes int }
+
+func (t *eventTally) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return eachEvent(dec, func(event jsontext.Value) { t.count, t.bytes = t.count+1, t.bytes+len(event) })
+}
+
+func appendLine(b, head []byte, events Events) []byte {
+	b = slices.Grow(b, len(head)+len(progressOpen+progressClose+"}")+len(events.joined))
+	b = append(b, head...)
+	if events.count > 0 {
+		b = append(append(append(b, progressOpen...), events.joined...), progressClose...)
+	}
+	return append(b, '}')
+}
+
+func index(j *Job, line []byte, headSize, eventCount int) *Record {
+	r := &Record{
+		ID: j.ID, Stream: j.Stream, Key: j.Key, Worker: j.Worker, ErrorClass: j.ErrorClass, ExitCode: j.ExitCode,
+		Inputs: j.Inputs, Log: j.Log,
+		Created:  min(InstantOf(firstTime(j.CreatedAt, j.StartedAt, j.FinishTime())), InstantOf(j.FinishTime())),
+		Started:  InstantOf(j.StartedAt),
+		Finished: InstantOf(j.FinishTime()),
+
+		EventsDropped: j.EventsDropped, Owner: j.Owner, Status: j.Status, Pinned: j.Pinned,
+		line: line, headSize: int32(headSize), eventCount: int32(eventCount),
+	}
+	var labels []byte
+	for name, value := range j.Labels {
+		labels = append(labels, fieldMark+name+"="+value+fieldMark...)
+	}
+	text := append(make([]byte, 0, 256), labels...)
+	text, _ = j.ID.AppendText(text)
+	for _, field := range [...]string{j.Stream, j.Key, j.Type, j.Worker, j.Command, j.Error, j.ErrorClass} {
+		if field != "" {
+			text = append(append(text, fieldMark...), strings.ToLower(field)...)
+		}
+	}
+	for name, value := range j.Labels {
+		text = append(text, fieldMark+strings.ToLower(name+"="+value)...)
+	}
+	r.text, r.labelsSize = string(text), int32(len(labels))
+	if j.Status.Active() {
+		active := *j
+		r.active = &active
+	}
+	return r
+}
+
+// Job returns the whole job.
+func (r *Record) Job() Job {
+	var j Job
+	if r.active != nil {
+		j = *r.active
+	} else if err := json.Unmarshal(r.AppendWith(nil, Events{}), &j); err != nil {
+		panic("job: a record cannot be decoded: " + err.Error())
+	}
+	j.Progress = r.Events()
+	return j
+}
+
+// Events returns the job's events.
+func (r *Record) Events() Events {
+	if r.eventCount == 0 {
+		return Events{}
+	}
+	return Events{joined: r.line[int(r.headSize)+len(progressOpen) : len(r.line)-len(progressClose+"}")], count: int(r.eventCount)}
+}
+
+// Line is the job as one line of JSON. The caller must not change it.
+func (r *Record) Line() []byte { return r.line }
+
+// AppendWith appends the job's JSON with events in place of its own.
+func (r *Record) AppendWith(b []byte, events Events) []byte {
+	return appendLine(b, r.line[:r.headSize], events)
+}
+
+// Size is what the job takes in jobs.json.
+func (r *Record) Size() int64 { return int64(len(r.line)) + lineOverhead }
+
+// Lease is an active job's lease, or zero.
+func (r *Record) Lease() Duration {
+	if r.active == nil {
+		return 0
+	}
+	return r.active.Lease
+}
+
+// HasLabel returns a test for the label "name=value", or for "name" with any value.
+func HasLabel(label string) func(*Record) bool {
+	needle := fieldMark + label + fieldMark
+	if !strings.Contains(label, "=") {
+		needle = fieldMark + label + "="
+	}
+	return func(r *Record) bool { return strings.Contains(r.text[:r.labelsSize], needle) }
+}
+
+// Mentions returns a test for text, in any letter case, in a job's id, stream,
+// key, type, worker, command, error, error class or labels.
+func Mentions(text string) func(*Record) bool {
+	needle := strings.ToLower(text)
+	return func(r *Record) bool { return strings.Contains(r.text[r.labelsSize:], needle) }
+}
+
+// CompareAge orders records oldest first: by finish time, then by id.
+func CompareAge(a, b *Record) int { return a.Outcome().Compare(b.Outcome()) }
+
+// Outcome is how and when one job ended.
+type Outcome struct {
+	ID     ID      `json:"id"`
+	Status Status  `json:"status"`
+	At     Instant `json:"finished_at"`
+}
+
+// Outcome returns the job's.
+func (r *Record) Outcome() Outcome { return Outcome{ID: r.ID, Status: r.Status, At: r.Finished} }
+
+// Compare orders outcomes oldest first. The zero Outcome is older than any other.
+func (o Outcome) Compare(other Outcome) int {
+	if o.At != other.At {
+		return cmp.Compare(o.At, other.At)
+	}
+	return cmp.Compare(o.ID, other.ID)
+}
