@@ -20,17 +20,17 @@ func (e *ConflictError) Error() string {
 }
 
 // New returns the job that a clean report creates, still without an id.
-func New(r Report, now time.Time) (Job, error) {
+func New(r Report, now time.Time) Job {
 	j := Job{Stream: r.Stream, Key: r.Key, Type: r.Type, Command: r.Command.Line, Inputs: r.Inputs}
 	if r.Status == Running {
 		r.StartedAt = firstTime(r.StartedAt, r.CreatedAt)
 	} else if r.Status.Finished() {
 		r.FinishedAt = firstTime(r.FinishedAt, r.UpdatedAt)
 	}
-	j, err := j.changed(r.Change, now)
+	j = j.changed(r.Change, now)
 	j.CreatedAt = notAfter(now, firstTime(r.CreatedAt, j.StartedAt, j.FinishedAt))
 	j.Progress = stamped(now, r.Progress...)
-	return j, err
+	return j
 }
 
 // Settled reports whether the job has a result that its reporter gave, which never changes.
@@ -40,13 +40,10 @@ func (j *Job) Settled() bool { return j.Status.Finished() && j.InterruptedBy == 
 // the job's result, which changes nothing.
 func (j Job) Apply(c Change, now time.Time) (_ Job, changed bool, err error) {
 	if !j.Settled() {
-		j, err = j.revived().changed(c, now)
-		return j, true, err
+		j = j.revived().changed(c, now)
+		return j, true, checkCount("labels", len(j.Labels), MaxLabels)
 	}
-	repeat, err := j.changed(c, now)
-	if err != nil {
-		return j, false, err
-	}
+	repeat := j.changed(c, now)
 	if field := j.resultDifference(&repeat); field != "" {
 		return j, false, &ConflictError{ID: j.ID, Status: j.Status, Field: field}
 	}
@@ -58,10 +55,10 @@ func (j Job) Heard(now time.Time, events ...Event) (Job, Events, error) {
 	if j.Settled() {
 		return j, Events{}, &ConflictError{ID: j.ID, Status: j.Status, Field: "progress"}
 	}
-	j, err := j.revived().changed(Change{}, now)
+	j = j.revived().changed(Change{}, now)
 	added := stamped(now, events...)
 	j.Progress = j.Progress.Followed(added)
-	return j, added, err
+	return j, added, nil
 }
 
 // Interrupt returns the active job as jobsd leaves it on giving up. Nothing
@@ -79,7 +76,7 @@ func (j Job) revived() Job {
 	return j
 }
 
-func (j Job) changed(c Change, now time.Time) (Job, error) {
+func (j Job) changed(c Change, now time.Time) Job {
 	j.Status, j.UpdatedAt = cmp.Or(c.Status, j.Status), now
 	if j.Status == Running || !c.StartedAt.IsZero() {
 		j.StartedAt = notAfter(now, firstTime(c.StartedAt, j.StartedAt))
@@ -94,11 +91,10 @@ func (j Job) changed(c Change, now time.Time) (Job, error) {
 	set(&j.ErrorClass, c.ErrorClass)
 	set(&j.Steps, c.Steps)
 	set(&j.Completed, c.Completed)
-	if len(c.Labels) == 0 {
-		return j, nil
+	if len(c.Labels) > 0 {
+		j.Labels = mergeLabels(j.Labels, c.Labels)
 	}
-	j.Labels = mergeLabels(j.Labels, c.Labels)
-	return j, checkCount("labels", len(j.Labels), MaxLabels)
+	return j
 }
 
 func mergeLabels(labels map[string]string, changes map[string]*string) map[string]string {

@@ -89,7 +89,7 @@ func Default() Policy {
 // Match of the rule that set it, if one did.
 func (p *Policy) TTLFor(stream string, status job.Status) (ttl TTL, rule string) {
 	for i := range p.Streams {
-		if r := &p.Streams[i]; !r.TTL[status].IsZero() && r.Matches(stream) {
+		if r := &p.Streams[i]; !r.TTL[status].IsZero() && MatchStream(r.Match, stream) {
 			return r.TTL[status], r.Match
 		}
 	}
@@ -99,7 +99,7 @@ func (p *Policy) TTLFor(stream string, status job.Status) (ttl TTL, rule string)
 // ExpectEvery returns how often a stream must succeed, or zero when it need not.
 func (p *Policy) ExpectEvery(stream string) time.Duration {
 	for i := range p.Streams {
-		if r := &p.Streams[i]; r.ExpectEvery > 0 && r.Matches(stream) {
+		if r := &p.Streams[i]; r.ExpectEvery > 0 && MatchStream(r.Match, stream) {
 			return r.ExpectEvery
 		}
 	}
@@ -117,9 +117,9 @@ func (p *Policy) Declared() []string {
 	return names
 }
 
-// Matches reports whether the rule applies to stream.
-func (r *StreamRule) Matches(stream string) bool {
-	literal, pattern, starred := strings.Cut(r.Match, "*")
+// MatchStream reports whether match, in which * is any text, is the whole of stream.
+func MatchStream(match, stream string) bool {
+	literal, pattern, starred := strings.Cut(match, "*")
 	if !starred {
 		return stream == literal
 	}

@@ -1,0 +1,162 @@
+package jobstore
+
+import (
+	"time"
+
+	"jobsd/internal/job"
+	"jobsd/internal/jobstore/history"
+	"jobsd/internal/prune"
+)
+
+// maxSpareBytes keeps one large commit from holding its memory for good.
+const maxSpareBytes = 1 << 20
+
+// jobKey is an idempotency key. Users of the shared socket each have their
+// own, so that one cannot claim, or learn of, another's job.
+type jobKey struct {
+	stream, key string
+	owner       job.Owner
+}
+
+// draft is the history with the commits that are not yet durable, and the
+// indexes that only writers need. Every change to it is also noted for the journal.
+type draft struct {
+	*history.State
+	settings                 *Settings
+	index                    *prune.Index
+	keys                     map[jobKey]job.ID
+	idleStreams, idleWorkers *prune.IdleQueue
+
+	// at is the clock's reading for the commit under way, and trigger says that it needs a pass.
+	at       prune.Moment
+	trigger  Trigger
+	lastPass Pass
+
+	payload, spare []byte
+	jobsChanged    bool
+}
+
+func newDraft(state *history.State, settings *Settings) *draft {
+	d := &draft{State: state, keys: make(map[jobKey]job.ID), idleWorkers: prune.NewIdleQueue()}
+	for t := range state.Tombstones() {
+		d.noteKey(jobKey{t.Stream, t.Key, t.Owner}, t.ID)
+	}
+	for r := range state.Jobs() {
+		d.noteKey(jobKey{r.Stream, r.Key, r.Owner}, r.ID)
+	}
+	for worker := range state.Workers("") {
+		d.trackWorker(worker.Name)
+	}
+	d.follow(settings)
+	return d
+}
+
+// follow rebuilds the indexes that depend on the policy.
+func (d *draft) follow(settings *Settings) {
+	d.settings = settings
+	d.index, d.idleStreams = prune.NewIndex(d.policy()), prune.NewIdleQueue()
+	for r := range d.Jobs() {
+		d.index.Add(r)
+	}
+	for stream := range d.Streams("") {
+		d.trackStream(stream)
+	}
+}
+
+func (d *draft) policy() *prune.Policy { return &d.settings.Policy }
+
+func (d *draft) now() time.Time { return d.at.Now.Time() }
+
+func (d *draft) view() *View {
+	return &View{
+		State: d.Copy(), Standing: d.index.Standing(), Masker: d.settings.Masker,
+		LastPass: d.lastPass, AgeHeld: d.at.HoldAge, replaced: make(chan struct{}),
+	}
+}
+
+func (d *draft) takePayload() []byte {
+	payload := d.payload
+	if d.payload = d.spare[:0]; cap(d.spare) > maxSpareBytes {
+		d.payload = nil
+	}
+	d.spare = nil
+	return payload
+}
+
+// record applies a change and notes it for the journal.
+func (d *draft) record(c history.Change) {
+	var err error
+	if d.payload, err = c.AppendLine(d.payload); err == nil {
+		err = d.Apply(&c, d.dropKey)
+	}
+	if err != nil {
+		panic("jobstore: a decided change cannot be made: " + err.Error())
+	}
+}
+
+// put stores a job, with the event cap applied. Gained is the events that it did not have before.
+func (d *draft) put(j job.Job, gained job.Events) *job.Record {
+	r := job.NewRecord(j, d.policy().MaxEvents)
+	d.payload, d.jobsChanged = history.AppendPut(d.payload, r, gained), true
+	old := d.Put(r)
+	if old == nil {
+		d.noteKey(jobKey{r.Stream, r.Key, r.Owner}, r.ID)
+		d.idleStreams.Track(r.Stream, false, 0)
+	} else {
+		d.index.Remove(old)
+		if old.Worker != r.Worker {
+			d.trackWorker(old.Worker)
+		}
+	}
+	d.index.Add(r)
+	d.trackWorker(r.Worker)
+
+	if r.Status.Finished() {
+		if old == nil || old.Outcome() != r.Outcome() {
+			d.trigger = OnCompletion
+		} else if d.trigger == "" {
+			d.trigger = OnUpdate
+		}
+	}
+	return r
+}
+
+// remove takes jobs out of the history. They are already out of the index.
+func (d *draft) remove(removals []prune.Removal) {
+	for start, end := 0, 0; start < len(removals); start = end {
+		removal := history.Removal{At: d.at.Now, Cause: removals[start].Cause}
+		for ; end < len(removals) && removals[end].Cause == removal.Cause; end++ {
+			removal.IDs = append(removal.IDs, removals[end].Job.ID)
+		}
+		d.record(history.Change{Remove: &removal})
+		d.jobsChanged = true
+	}
+	for _, removal := range removals {
+		if stream := d.Stream(removal.Job.Stream); stream.JobCount() == 0 {
+			d.trackStream(stream)
+		}
+	}
+}
+
+func (d *draft) noteKey(key jobKey, id job.ID) {
+	if key.key != "" {
+		d.keys[key] = id
+	}
+}
+
+func (d *draft) dropKey(t *history.Tombstone) {
+	if key := (jobKey{t.Stream, t.Key, t.Owner}); t.Key != "" && d.keys[key] == t.ID {
+		delete(d.keys, key)
+	}
+}
+
+func (d *draft) trackStream(stream *history.Stream) {
+	idle := stream.JobCount() == 0 && !d.policy().Expects(stream.Name)
+	d.idleStreams.Track(stream.Name, idle, max(stream.FirstSeen, stream.Outcomes.Last.At))
+}
+
+func (d *draft) trackWorker(name string) {
+	if worker, known := d.Worker(name); known {
+		d.idleWorkers.Track(name, d.WorkerJobs(name, 1) == 0, worker.LastSeen)
+	}
+}

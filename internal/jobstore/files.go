@@ -1,0 +1,123 @@
+package jobstore
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+
+	"jobsd/internal/disk"
+	"jobsd/internal/jobstore/history"
+	"jobsd/internal/jobstore/journal"
+	"jobsd/internal/jobstore/snapshot"
+)
+
+// files writes checkpoints, and knows what the last one left on disk.
+//
+// A checkpoint (a) starts a new segment, (b) writes jobs.json.next, (c) replaces
+// the ledger, which commits it, (d) renames .next to jobs.json and (e) deletes
+// the old segments.
+type files struct {
+	fs disk.FS
+	// snapshot is the checksum of jobs.json, and saved the state whose jobs it holds, if that is known.
+	snapshot snapshot.Checksum
+	saved    *history.State
+	// ledgerBytes is the size of the ledger, and bytes that of both files.
+	ledgerBytes, bytes int64
+	// nextSegment is the lowest number that no frame was ever written under.
+	nextSegment uint64
+	// unfinished is a checkpoint that may have committed. Its .next is then the
+	// only copy of its jobs, so it must be finished before another begins.
+	unfinished *commitPoint
+	// adopted is a jobs.json that jobsd did not write, until it is set aside.
+	adopted []byte
+}
+
+// commitPoint is steps (c) to (e) of one checkpoint.
+type commitPoint struct {
+	// ledger is nil when it is already in place.
+	ledger  []byte
+	segment uint64
+	rename  bool
+	// retried says that the rename may have happened, even though it reported an error.
+	retried bool
+}
+
+// save writes a state as the checkpoint at a position. It keeps the present jobs.json if sameJobs.
+func (f *files) save(state *history.State, ledger snapshot.Ledger, sameJobs bool) (err error) {
+	ledger.Ledger, ledger.Snapshot, ledger.Previous = state.Ledger(), f.snapshot, f.snapshot
+	if !sameJobs {
+		if ledger.Snapshot, err = f.writeNext(state); err != nil {
+			// What was written of it may be what fills the disk.
+			return errors.Join(err, disk.RemoveIfPresent(f.fs, snapshot.NextFile))
+		}
+	}
+	content, err := ledger.Encode()
+	if err != nil {
+		return err
+	}
+	f.snapshot, f.saved = ledger.Snapshot, state
+	f.ledgerBytes, f.bytes = int64(len(content)), int64(len(content))+state.Bytes
+	f.unfinished = &commitPoint{ledger: content, segment: ledger.Journal.Segment, rename: !sameJobs}
+	return f.finish()
+}
+
+func (f *files) writeNext(state *history.State) (snapshot.Checksum, error) {
+	file, err := disk.Create(f.fs, snapshot.NextFile)
+	if err != nil {
+		return "", err
+	}
+	checksum, err := snapshot.Write(io.NewOffsetWriter(file, 0), state.Jobs())
+	if err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return "", err
+	}
+	// The ledger must not reach the disk ahead of the file that it names.
+	return checksum, f.fs.SyncDir(".")
+}
+
+// finish completes the unfinished checkpoint, if there is one.
+func (f *files) finish() error {
+	point := f.unfinished
+	if point == nil {
+		return nil
+	}
+	if point.ledger != nil {
+		if err := f.fs.Replace(snapshot.LedgerFile, point.ledger); err != nil {
+			return err
+		}
+	}
+	if err := f.fs.SyncDir("."); err != nil {
+		return err
+	}
+	if point.rename {
+		err := f.fs.Rename(snapshot.NextFile, snapshot.JobsFile)
+		if err != nil && (!point.retried || !errors.Is(err, fs.ErrNotExist)) {
+			point.retried = true
+			return err
+		}
+		point.rename = false
+	}
+	if err := journal.RemoveBefore(f.fs, point.segment); err != nil {
+		return err
+	}
+	// Without this, a forgotten job could stay on the disk through a power loss.
+	if err := f.fs.SyncDir("."); err != nil {
+		return err
+	}
+	f.unfinished = nil
+	return nil
+}
+
+// removeLeftovers deletes what checkpoints that never committed left behind.
+func (f *files) removeLeftovers() error {
+	entries, err := f.fs.ReadDir(".")
+	for _, entry := range entries {
+		name := entry.Name()
+		if err == nil && (name == snapshot.NextFile && f.unfinished == nil || disk.IsLeftover(name, snapshot.LedgerFile)) {
+			err = f.fs.Remove(name)
+		}
+	}
+	return err
+}
