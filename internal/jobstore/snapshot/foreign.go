@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
@@ -52,7 +53,7 @@ func ReadForeign(content []byte, parse func([]byte) (*job.Record, error)) ([]*jo
 	case trimmed[0] != '[':
 		return nil, errorAt(text, 0, fmt.Sprintf("it starts with %q, not with the \"[\" of an array of jobs", trimmed[:1]))
 	}
-	values, err := split(text)
+	values, err := split(text, math.MaxInt)
 	if err != nil {
 		return nil, err
 	}
@@ -73,14 +74,17 @@ func ReadForeign(content []byte, parse func([]byte) (*job.Record, error)) ([]*jo
 	return records, nil
 }
 
+// ErrTooMany says that a list has more values than its reader allows.
+var ErrTooMany = errors.New("too many jobs")
+
 // ReadList decodes JSON Lines, or one array, with parse. It also returns the
-// line on which each value starts. Its error is a TextError.
-func ReadList[T any](content []byte, parse func([]byte) (T, error)) (parsed []T, lineOf func(index int) int, err error) {
+// line on which each value starts. Its error is a TextError or ErrTooMany.
+func ReadList[T any](content []byte, limit int, parse func([]byte) (T, error)) (parsed []T, lineOf func(index int) int, err error) {
 	text, err := Text(content)
 	if err != nil {
 		return nil, nil, errorAt(nil, 0, err.Error())
 	}
-	values, err := split(text)
+	values, err := split(text, limit)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -89,7 +93,7 @@ func ReadList[T any](content []byte, parse func([]byte) (T, error)) (parsed []T,
 }
 
 // split returns the elements of an array, or the values that follow each other in text.
-func split(text []byte) (values []Value, err error) {
+func split(text []byte, limit int) (values []Value, err error) {
 	// Whoever parses a value judges its names and its encoding, and can say more about them.
 	dec := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	array := dec.PeekKind() == '['
@@ -99,6 +103,9 @@ func split(text []byte) (values []Value, err error) {
 	for err == nil && (!array || dec.PeekKind() != ']') {
 		var value jsontext.Value
 		if value, err = dec.ReadValue(); err == nil {
+			if len(values) == limit {
+				return nil, ErrTooMany
+			}
 			end := dec.InputOffset()
 			start := end - int64(len(value))
 			values = append(values, Value{Text: text[start:end], Offset: start})
