@@ -62,9 +62,6 @@ func (s *Store) verifyKeys() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d := s.draft
-	if d == nil {
-		return nil
-	}
 	for r := range d.Jobs() {
 		if _, known := d.keys[jobKey{r.Stream, r.Key, r.Owner}]; r.Key != "" && !known {
 			return fmt.Errorf("the key of %s is not known", r.ID)

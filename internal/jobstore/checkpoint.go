@@ -86,19 +86,25 @@ func (s *Store) checkpoint() error {
 // save is one checkpoint: of the acknowledged state, or, while no commit is
 // under way, of a draft that continues it.
 func (s *Store) save(continued *history.State, sameJobs bool) error {
-	state, position, err := s.rotate()
+	state, position, err := s.rotate(continued != nil)
 	if err != nil {
 		return err
 	}
-	return s.files.save(cmp.Or(continued, state), snapshot.Ledger{Journal: position, Stopped: s.Health() == ErrStopped}, sameJobs)
+	staged := snapshot.NextFile
+	if sameJobs {
+		staged = ""
+	}
+	return s.files.save(cmp.Or(continued, state), snapshot.Ledger{Journal: position, Stopped: s.Health() == ErrStopped}, staged)
 }
 
 // rotate starts a new segment, and returns the state that the old ones lead to.
-func (s *Store) rotate() (*history.State, journal.Position, error) {
+// Quiet says that no commit is under way.
+func (s *Store) rotate(quiet bool) (*history.State, journal.Position, error) {
 	// A segment that may have been written to is never reused. Until the start
 	// has succeeded none was, and an empty first one is what tells a start that
-	// was cut short from a lost ledger.
-	if s.started {
+	// was cut short from a lost ledger. A recovery that keeps failing must not
+	// leave a file for each attempt.
+	if s.started && (!quiet || s.segment.Used() > 0) {
 		s.files.nextSegment = s.segment.Number + 1
 	}
 	fresh, err := journal.Create(s.files.fs, s.files.nextSegment)

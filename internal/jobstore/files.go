@@ -37,18 +37,20 @@ type commitPoint struct {
 	// ledger is nil when it is already in place.
 	ledger  []byte
 	segment uint64
-	rename  bool
+	// staged is the file that is still to be renamed to jobs.json, if one is.
+	staged string
 	// retried says that the rename may have happened, even though it reported an error.
 	retried bool
 }
 
-// save writes a state as the checkpoint at a position. It keeps the present jobs.json if sameJobs.
-func (f *files) save(state *history.State, ledger snapshot.Ledger, sameJobs bool) (err error) {
+// save writes a state as the checkpoint at a position, with its jobs staged
+// under a name. Without a name it keeps the present jobs.json.
+func (f *files) save(state *history.State, ledger snapshot.Ledger, staged string) (err error) {
 	ledger.Ledger, ledger.Snapshot, ledger.Previous = state.Ledger(), f.snapshot, f.snapshot
-	if !sameJobs {
-		if ledger.Snapshot, err = f.writeNext(state); err != nil {
+	if staged != "" {
+		if ledger.Snapshot, err = f.stage(staged, state); err != nil {
 			// What was written of it may be what fills the disk.
-			return errors.Join(err, disk.RemoveIfPresent(f.fs, snapshot.NextFile))
+			return errors.Join(err, disk.RemoveIfPresent(f.fs, staged))
 		}
 	}
 	content, err := ledger.Encode()
@@ -57,12 +59,20 @@ func (f *files) save(state *history.State, ledger snapshot.Ledger, sameJobs bool
 	}
 	f.snapshot, f.saved = ledger.Snapshot, state
 	f.ledgerBytes, f.bytes = int64(len(content)), int64(len(content))+state.Bytes
-	f.unfinished = &commitPoint{ledger: content, segment: ledger.Journal.Segment, rename: !sameJobs}
+	f.unfinished = &commitPoint{ledger: content, segment: ledger.Journal.Segment, staged: staged}
 	return f.finish()
 }
 
-func (f *files) writeNext(state *history.State) (snapshot.Checksum, error) {
-	file, err := disk.Create(f.fs, snapshot.NextFile)
+func (f *files) syncJobs() error {
+	file, err := f.fs.OpenWriter(snapshot.JobsFile)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+func (f *files) stage(name string, state *history.State) (snapshot.Checksum, error) {
+	file, err := disk.Create(f.fs, name)
 	if err != nil {
 		return "", err
 	}
@@ -91,13 +101,13 @@ func (f *files) finish() error {
 	if err := f.fs.SyncDir("."); err != nil {
 		return err
 	}
-	if point.rename {
-		err := f.fs.Rename(snapshot.NextFile, snapshot.JobsFile)
+	if point.staged != "" {
+		err := f.fs.Rename(point.staged, snapshot.JobsFile)
 		if err != nil && (!point.retried || !errors.Is(err, fs.ErrNotExist)) {
-			point.retried = true
+			point.retried, f.saved = true, nil
 			return err
 		}
-		point.rename = false
+		point.staged = ""
 	}
 	if err := journal.RemoveBefore(f.fs, point.segment); err != nil {
 		return err
@@ -115,7 +125,8 @@ func (f *files) removeLeftovers() error {
 	entries, err := f.fs.ReadDir(".")
 	for _, entry := range entries {
 		name := entry.Name()
-		if err == nil && (name == snapshot.NextFile && f.unfinished == nil || disk.IsLeftover(name, snapshot.LedgerFile)) {
+		staged := name == snapshot.NextFile || name == snapshot.RepairedFile
+		if err == nil && (staged && (f.unfinished == nil || name != f.unfinished.staged) || disk.IsLeftover(name, snapshot.LedgerFile)) {
 			err = f.fs.Remove(name)
 		}
 	}

@@ -3,9 +3,7 @@ package jobstore
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
-	"slices"
 	"time"
 
 	"jobsd/internal/disk"
@@ -16,37 +14,51 @@ import (
 	"jobsd/internal/redact"
 )
 
+// firstSegment is that of a directory's first start. Any later one proves that there was a ledger.
+const firstSegment = 1
+
 // loaded is what a directory holds.
 type loaded struct {
-	state    *history.State
-	sequence uint64
-	files    files
-	// current says that jobs.json, or the .next that takes its place, holds the state's jobs as jobsd writes them.
+	state *history.State
+	// frames counts those that were replayed, up to end.
+	frames int
+	end    journal.End
+	files  files
+	// current says that jobs.json, or the file that takes its place, holds the state's jobs as jobsd writes them.
 	current bool
 }
 
 // load reads a directory as a start finds it, and changes nothing in it.
 func load(fsys disk.FS, masker *redact.Masker, now time.Time) (*loaded, error) {
-	// The ledger comes first: it is what a running daemon's checkpoint changes first.
-	ledger, ledgerBytes, err := loadLedger(fsys)
+	im, err := readImage(fsys)
 	if err != nil {
 		return nil, err
 	}
-	l := &loaded{files: files{fs: fsys, ledgerBytes: ledgerBytes}}
-	segments, err := l.findSegments(ledger)
+	return im.load(fsys, masker, now)
+}
+
+func (im *image) load(fsys disk.FS, masker *redact.Masker, now time.Time) (*loaded, error) {
+	ledger, err := im.loadLedger()
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := l.loadJobs(ledger, masker, now)
-	if err != nil {
+	l := &loaded{files: files{fs: fsys, ledgerBytes: int64(len(im.ledger.content)), nextSegment: max(ledger.Journal.Segment, firstSegment)}}
+	if last := im.lastSegment(); len(last.Content) > 0 {
+		l.files.nextSegment = max(l.files.nextSegment, last.Number+1)
+	} else {
+		l.files.nextSegment = max(l.files.nextSegment, last.Number)
+	}
+	jobs, err := l.loadJobs(im, ledger, masker, now)
+	if text, ok := errors.AsType[*snapshot.TextError](err); ok {
+		return nil, &disk.DamageError{File: snapshot.JobsFile, Offset: text.Offset, Line: text.Line, Problem: text.Problem}
+	} else if err != nil {
 		return nil, err
 	}
 	l.state = history.Assemble(ledger.Ledger, jobs)
-	l.files.bytes = ledgerBytes + l.state.Bytes
+	l.files.bytes = l.files.ledgerBytes + l.state.Bytes
 
-	frames := 0
-	l.sequence, err = journal.Replay(fsys, segments, ledger.Journal, func(payload []byte) error {
-		if frames++; l.files.adopted != nil || ledgerBytes == 0 {
+	l.end, err = journal.Replay(im.segments, ledger.Journal, func(payload []byte) error {
+		if l.frames++; l.files.adopted != nil {
 			return nil
 		}
 		return l.state.Replay(payload)
@@ -54,111 +66,65 @@ func load(fsys disk.FS, masker *redact.Masker, now time.Time) (*loaded, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case ledgerBytes == 0 && frames > 0:
-		return nil, missing(snapshot.LedgerFile)
-	case l.files.adopted != nil && frames > 0:
+	case l.files.adopted != nil && l.frames > 0:
 		return nil, replaced("the journal holds commits that were made to the one it wrote")
 	}
-	l.current = l.current && frames == 0
+	l.current = l.current && l.frames == 0
 	l.state.Settle()
 	return l, nil
 }
 
-// loadLedger returns an empty ledger, of size 0, when the directory has none.
-func loadLedger(fsys disk.FS) (*snapshot.Ledger, int64, error) {
-	content, err := fs.ReadFile(fsys, snapshot.LedgerFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &snapshot.Ledger{Stopped: true}, 0, nil
-	} else if err != nil {
-		return nil, 0, err
+// loadLedger returns an empty ledger when the directory never had one.
+func (im *image) loadLedger() (*snapshot.Ledger, error) {
+	if !im.ledger.exists() {
+		// A first start that was cut short leaves no ledger, but only the first segment, empty.
+		if last := im.lastSegment(); last.Number > firstSegment || len(last.Content) > 0 {
+			return nil, missing(snapshot.LedgerFile)
+		}
+		return new(snapshot.Ledger), nil
 	}
-	ledger, err := snapshot.ReadLedger(content)
-	return ledger, int64(len(content)), err
+	ledger, err := snapshot.ReadLedger(im.ledger.content)
+	if err == nil && im.lacksSegmentOf(ledger) {
+		err = missing(journal.Name(ledger.Journal.Segment))
+	}
+	return ledger, err
 }
 
-func (l *loaded) findSegments(ledger *snapshot.Ledger) ([]uint64, error) {
-	segments, err := journal.List(l.files.fs)
-	if err != nil {
-		return nil, err
-	}
-	if !ledger.Stopped && !slices.Contains(segments, ledger.Journal.Segment) {
-		return nil, missing(journal.Name(ledger.Journal.Segment))
-	}
-	// A first start that was cut short leaves no ledger, but only the first segment.
-	if ledger.Snapshot == "" && len(segments) > 0 && segments[len(segments)-1] > 1 {
-		return nil, missing(snapshot.LedgerFile)
-	}
-	l.files.nextSegment = max(ledger.Journal.Segment, 1)
-	if len(segments) > 0 {
-		last := segments[len(segments)-1]
-		info, err := fs.Stat(l.files.fs, journal.Name(last))
-		if err != nil {
-			return nil, err
-		}
-		if info.Size() > 0 {
-			last++
-		}
-		l.files.nextSegment = max(l.files.nextSegment, last)
-	}
-	return segments, nil
-}
-
-func (l *loaded) loadJobs(ledger *snapshot.Ledger, masker *redact.Masker, now time.Time) ([]*job.Record, error) {
-	content, checksum, err := readChecksummed(l.files.fs, snapshot.JobsFile)
-	if err != nil {
-		return nil, err
-	}
-	if checksum != ledger.Snapshot && ledger.Snapshot != "" {
-		next, nextChecksum, err := readChecksummed(l.files.fs, snapshot.NextFile)
-		if err != nil {
-			return nil, err
-		}
-		if nextChecksum == ledger.Snapshot {
-			if checksum != ledger.Previous && checksum != "" {
-				return nil, replaced(snapshot.NextFile + " holds jobs that were to take its place")
+func (l *loaded) loadJobs(im *image, ledger *snapshot.Ledger, masker *redact.Masker, now time.Time) ([]*job.Record, error) {
+	if file, ok := im.named(ledger); ok {
+		if file.name != snapshot.JobsFile {
+			if im.jobs.exists() && im.jobs.checksum != ledger.Previous {
+				return nil, replaced(file.name + " holds jobs that were to take its place")
 			}
-			content, checksum = next, nextChecksum
-			l.files.unfinished = &commitPoint{segment: ledger.Journal.Segment, rename: true}
+			l.files.unfinished = &commitPoint{segment: ledger.Journal.Segment, staged: file.name}
 		}
+		l.files.snapshot, l.current = file.checksum, true
+		return snapshot.Read(file.content)
 	}
-	l.files.snapshot = checksum
-
-	var jobs []*job.Record
-	switch checksum {
-	case ledger.Snapshot:
-		l.current = checksum != ""
-		jobs, err = snapshot.Read(content)
-	case "":
+	switch {
+	case !im.jobs.exists() && !im.ledger.exists():
+		return nil, nil
+	case !im.jobs.exists():
 		return nil, missing(snapshot.JobsFile)
-	default:
-		l.files.adopted = content
-		jobs, err = snapshot.ReadForeign(content, foreignParser(&ledger.Ledger, masker, now))
-		ledger.Workers = withWorkersOf(jobs, ledger.Workers)
+	case im.jobs.checksum == ledger.Previous && len(im.segments) > 0 && im.segments[0].Number < ledger.Journal.Segment:
+		// The old segments show that this is no restored jobs.json: the checkpoint never replaced it.
+		return nil, &disk.DamageError{File: snapshot.NextFile, Problem: "it does not hold the jobs that the ledger says are to replace " + snapshot.JobsFile}
 	}
-	if text, ok := errors.AsType[*snapshot.TextError](err); ok {
-		return nil, &disk.DamageError{File: snapshot.JobsFile, Offset: text.Offset, Line: text.Line, Problem: text.Problem}
-	}
+	l.files.snapshot, l.files.adopted = im.jobs.checksum, im.jobs.content
+	jobs, err := snapshot.ReadForeign(im.jobs.content, foreignParser(ledger.Inputs, masker, now))
+	ledger.Workers = withWorkersOf(jobs, ledger.Workers)
 	return jobs, err
 }
 
-// readChecksummed returns no checksum for a file that does not exist.
-func readChecksummed(fsys disk.FS, name string) ([]byte, snapshot.Checksum, error) {
-	content, err := fs.ReadFile(fsys, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, "", nil
-	}
-	return content, snapshot.ChecksumOf(content), err
-}
-
-// foreignParser reads jobs that jobsd did not write, for a directory with the given ledger.
-func foreignParser(ledger *history.Ledger, masker *redact.Masker, now time.Time) func([]byte) (*job.Record, error) {
-	inputs := history.Assemble(history.Ledger{Inputs: ledger.Inputs}, nil)
+// foreignParser reads jobs that jobsd did not write, for a directory with the given input files.
+func foreignParser(inputs []history.Input, masker *redact.Masker, now time.Time) func([]byte) (*job.Record, error) {
+	present := history.Assemble(history.Ledger{Inputs: inputs}, nil)
 	return func(text []byte) (*job.Record, error) {
 		j, err := job.ParseForeign(text, masker, now)
 		if err != nil {
 			return nil, err
 		}
-		j.Inputs = attachable(inputs, j.Inputs)
+		j.Inputs = attachable(present, j.Inputs)
 		return job.NewRecord(j, math.MaxInt), nil
 	}
 }

@@ -1,6 +1,7 @@
 package jobstore
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"jobsd/internal/disk"
 	"jobsd/internal/job"
+	"jobsd/internal/jobstore/journal"
 	"jobsd/internal/jobstore/snapshot"
 	"jobsd/internal/prune"
 	"jobsd/internal/redact"
@@ -33,22 +35,40 @@ func OpenReadOnly(o Options) (*Store, error) {
 }
 
 // loadLive loads a directory that a daemon may be writing. A result counts if
-// no checkpoint committed meanwhile, and an error once it comes twice running.
-func loadLive(fsys disk.FS, masker *redact.Masker, now time.Time) (found *loaded, err error) {
+// no checkpoint committed while the files were read, and an error once it comes twice running.
+func loadLive(fsys disk.FS, masker *redact.Masker, now time.Time) (*loaded, error) {
 	var lastProblem string
 	for range readAttempts {
-		_, before, _ := readChecksummed(fsys, snapshot.LedgerFile)
-		found, err = load(fsys, masker, now)
-		if _, after, _ := readChecksummed(fsys, snapshot.LedgerFile); after != before {
-			err = errBusy
+		im, err := readImage(fsys)
+		if err != nil {
+			return nil, err
+		}
+		ledger, err := readStored(fsys, snapshot.LedgerFile)
+		if err != nil {
+			return nil, err
+		}
+		if ledger.checksum != im.ledger.checksum {
 			continue
 		}
+		found, err := im.load(fsys, masker, now)
 		if err == nil || err.Error() == lastProblem {
-			break
+			return found, err
 		}
 		lastProblem = err.Error()
 	}
-	return found, err
+	return nil, errBusy
+}
+
+// Files returns the jobs.json and the ledger of a stopped directory that holds the view's history.
+func (v *View) Files() (jobs, ledger []byte, err error) {
+	out := bytes.NewBuffer(make([]byte, 0, v.Bytes+bytes.MinRead))
+	checksum, err := snapshot.Write(out, v.Jobs())
+	if err != nil {
+		return nil, nil, err
+	}
+	stopped := snapshot.Ledger{Journal: journal.Position{Segment: firstSegment + 1}, Stopped: true, Snapshot: checksum, Ledger: v.Ledger()}
+	ledger, err = stopped.Encode()
+	return out.Bytes(), ledger, err
 }
 
 // Plan is what a pass would do.

@@ -7,6 +7,18 @@ import (
 	"jobsd/internal/prune"
 )
 
+// takeOver begins a start with what it found.
+func (s *Store) takeOver(found *loaded) {
+	if torn := found.end.Torn; torn != nil {
+		s.log.Warn("dropping the journal's last commit, which a crash cut short", "file", torn.File, "byte", torn.Offset)
+	}
+	// A jobs.json that was just unpacked or copied here may not have reached the
+	// disk. If it cannot be synced, the checkpoint writes another.
+	if found.current && (s.files.unfinished != nil || s.files.syncJobs() == nil) {
+		s.files.saved = s.View().State
+	}
+}
+
 // establish is both the start and the recovery from a failed write. It takes
 // the last acknowledged state, runs a pass, checkpoints the result, and only
 // then accepts writes. Nothing else is trusted: a failed sync proves nothing
@@ -37,7 +49,9 @@ func (s *Store) establish() {
 	}
 	if err == nil {
 		s.publish(view)
-		s.logPass(view, removals)
+		if !s.started || len(removals) > 0 {
+			s.logPass(view, removals)
+		}
 		s.started = true
 	}
 	if err := errors.Join(err, s.files.takeReserve()); err != nil {

@@ -24,7 +24,7 @@ func (f *files) takeReserve() error {
 	// The journal grows to half the files' size between checkpoints.
 	size := f.bytes + f.bytes/2 + headroom
 	// In steps, because a file system may give nothing when it cannot give all.
-	for _, step := range []int64{f.bytes, size, size + headroom} {
+	for _, step := range []int64{max(f.bytes, 1), size, size + headroom} {
 		if err == nil {
 			err = file.Allocate(step)
 		}

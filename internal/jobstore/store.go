@@ -100,12 +100,10 @@ func Open(o Options) (*Store, error) {
 	if last := found.state.ConfigFile; last != "" && o.ConfigFile == "" && !o.DefaultsMeant {
 		return nil, &ConfigMissingError{File: last}
 	}
-	s.files, s.sequence = found.files, found.sequence
+	s.files, s.sequence = found.files, found.end.Sequence
 	s.draft = newDraft(found.state, s.settings)
 	s.publish(s.draft.view())
-	if found.current {
-		s.files.saved = s.View().State
-	}
+	s.takeOver(found)
 	s.establish()
 	return s, nil
 }

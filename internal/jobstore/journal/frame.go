@@ -75,3 +75,17 @@ func Frames(segment []byte) (frames []Frame) {
 		}
 	}
 }
+
+// hasHeader reports whether b holds the start of the frame with a sequence number, whole or not.
+func hasHeader(b []byte, sequence uint64) bool {
+	for {
+		at := bytes.Index(b, []byte(magic))
+		if at < 0 || len(b)-at < lengthAt {
+			return false
+		}
+		if binary.LittleEndian.Uint64(b[at+sequenceAt:]) == sequence {
+			return true
+		}
+		b = b[at+1:]
+	}
+}

@@ -1,11 +1,38 @@
 package journal
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"jobsd/internal/disk"
 )
+
+// File is a segment as it was read.
+type File struct {
+	Number  uint64
+	Content []byte
+}
+
+// Read returns a directory's segments in order. A daemon may be writing them:
+// the newest is read first, so that no earlier one is seen unfinished.
+func Read(fsys disk.FS) (files []File, err error) {
+	numbers, err := List(fsys)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range slices.Backward(numbers) {
+		if content, err := fs.ReadFile(fsys, Name(n)); err == nil {
+			files = append(files, File{n, content})
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	slices.Reverse(files)
+	return files, nil
+}
 
 // Position is a place in the journal: just after frame Sequence, with the
 // frames that follow in Segment or later ones.
@@ -14,51 +41,55 @@ type Position struct {
 	Sequence uint64 `json:"sequence"`
 }
 
-// Replay calls apply with the payload of each frame after from, in the given
-// segments, and returns the last frame's sequence number. A frame that is not
-// whole was torn by a crash if no later one follows it, and is damage if one does.
-func Replay(fsys disk.FS, segments []uint64, from Position, apply func(payload []byte) error) (uint64, error) {
-	sequence := from.Sequence
-	// The place where the next frame should have been, if bytes that are no frame stand there.
-	var broken *disk.DamageError
-	for _, n := range segments {
-		if n < from.Segment {
-			continue
-		}
-		segment, err := fs.ReadFile(fsys, Name(n))
-		if err != nil {
-			return 0, err
-		}
-		var end int64
-		for _, frame := range Frames(segment) {
-			// After a crash, some file systems show an unsynced block's earlier content: an old segment's.
-			if frame.Sequence <= sequence {
-				continue
-			}
-			if frame.Sequence != sequence+1 {
-				if broken == nil || end > 0 {
-					broken = &disk.DamageError{File: Name(n), Offset: end}
-				}
-				broken.Problem = fmt.Sprintf("frame %d is missing or broken, and frame %d follows it", sequence+1, frame.Sequence)
-				return 0, broken
-			}
-			if err := apply(frame.Payload); err != nil {
-				return 0, &disk.DamageError{File: Name(n), Offset: frame.Offset, Problem: err.Error()}
-			}
-			sequence, end, broken = frame.Sequence, frame.End(), nil
-		}
-		if broken == nil && end < int64(len(segment)) && !allZero(segment[end:]) {
-			broken = &disk.DamageError{File: Name(n), Offset: end}
-		}
-	}
-	return sequence, nil
+// End is how a journal ends.
+type End struct {
+	// Sequence is the last whole frame's.
+	Sequence uint64
+	// Torn is where bytes that are no frame follow it, if any do.
+	Torn *disk.DamageError
 }
 
-func allZero(b []byte) bool {
-	for _, c := range b {
-		if c != 0 {
-			return false
+// Replay calls apply with the payload of each frame after from. A frame that is
+// not whole was torn by a crash if no later one was begun, and is damage if one was.
+func Replay(files []File, from Position, apply func(payload []byte) error) (End, error) {
+	end := End{Sequence: from.Sequence}
+	for _, file := range files {
+		if file.Number < from.Segment {
+			continue
+		}
+		var offset int64
+		brokenBefore := func(later uint64) error {
+			damage := disk.DamageError{File: Name(file.Number), Offset: offset}
+			if end.Torn != nil {
+				damage = *end.Torn
+			}
+			damage.Problem = fmt.Sprintf("frame %d is missing or broken, and frame %d follows it", end.Sequence+1, later)
+			return &damage
+		}
+		for _, frame := range Frames(file.Content) {
+			// After a crash, some file systems show an unsynced block's earlier content: an old segment's.
+			if frame.Sequence <= end.Sequence {
+				continue
+			}
+			if frame.Sequence != end.Sequence+1 {
+				return end, brokenBefore(frame.Sequence)
+			}
+			if err := apply(frame.Payload); err != nil {
+				return end, &disk.DamageError{File: Name(file.Number), Offset: frame.Offset, Problem: err.Error()}
+			}
+			end, offset = End{Sequence: frame.Sequence}, frame.End()
+		}
+		rest := file.Content[offset:]
+		// One flipped bit can make the last frame's header claim to be a later one's, so that header is passed over.
+		if len(rest) > 0 && hasHeader(rest[1:], end.Sequence+2) {
+			return end, brokenBefore(end.Sequence + 2)
+		}
+		if end.Torn == nil && !IsPadding(rest) {
+			end.Torn = &disk.DamageError{File: Name(file.Number), Offset: offset, Problem: "the last frame is not whole"}
 		}
 	}
-	return true
+	return end, nil
 }
+
+// IsPadding reports whether b is only the zeros that follow a segment's frames.
+func IsPadding(b []byte) bool { return bytes.Count(b, []byte{0}) == len(b) }

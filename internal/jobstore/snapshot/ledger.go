@@ -44,8 +44,7 @@ func (l *Ledger) Encode() ([]byte, error) {
 	return append(fmt.Appendf(nil, envelope, Version, ChecksumOf(body)), body...), nil
 }
 
-// ReadLedger decodes the file's content. With a DamageError it also returns
-// whatever could be decoded, which only a repair may trust.
+// ReadLedger decodes the file's content. Its error is a DamageError or ErrNewerVersion.
 func ReadLedger(content []byte) (*Ledger, error) {
 	var file struct {
 		Version  int      `json:"version"`
@@ -71,5 +70,5 @@ func ReadLedger(content []byte) (*Ledger, error) {
 	default:
 		return &file.Ledger, nil
 	}
-	return &file.Ledger, damage
+	return nil, damage
 }

@@ -22,6 +22,8 @@ const (
 	JobsFile   = "jobs.json"
 	NextFile   = "jobs.json.next"
 	LedgerFile = "ledger.json"
+	// RepairedFile is to a repair what NextFile is to a checkpoint. NextFile may be one of its sources.
+	RepairedFile = "jobs.json.repaired"
 )
 
 // Checksum tells one content of a file from another: its XXH64, in hex.
@@ -36,7 +38,7 @@ func formatChecksum(sum uint64) Checksum { return Checksum(fmt.Sprintf("%016x", 
 // be grepped, salvaged, and decoded on every core.
 func Write(w io.Writer, jobs iter.Seq[*job.Record]) (Checksum, error) {
 	hash := xxhash.New()
-	out := bufio.NewWriterSize(io.MultiWriter(w, hash), 256<<10)
+	out := bufio.NewWriterSize(io.MultiWriter(w, hash), 64<<10)
 	// A bufio.Writer keeps its first error for Flush.
 	_ = out.WriteByte('[')
 	separator := "\n"
