@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -57,7 +58,11 @@ func TestDocumentedDefaultsAndRangesHold(t *testing.T) {
 		if message := problem(setting(key, "x")); strings.Contains(message, "unknown key") {
 			t.Error(message)
 		}
-		if standard != "" && !reflect.DeepEqual(mustParse(t, setting(key, "'"+standard+"'")), Default()) {
+		if key == "archive.s3.iam" { // it cannot stand alone
+			if got := mustParse(t, setting("archive.s3.bucket", "abc")).Archive.S3.IAM; strconv.FormatBool(got) != standard {
+				t.Errorf("%s defaults to %v", key, got)
+			}
+		} else if standard != "" && !reflect.DeepEqual(mustParse(t, setting(key, "'"+standard+"'")), Default()) {
 			t.Errorf("%s does not default to %s", key, standard)
 		}
 		if bounds == "" && !strings.HasPrefix(key, "retention.") {
