@@ -214,3 +214,6 @@ func (o Outcome) Compare(other Outcome) int {
 	}
 	return cmp.Compare(o.ID, other.ID)
 }
+
+// CompareID orders records by id.
+func CompareID(a, b *Record) int { return cmp.Compare(a.ID, b.ID) }

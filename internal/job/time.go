@@ -1,6 +1,7 @@
 package job
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -93,6 +94,19 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	span, err := ParseDuration(string(text))
 	*d = Duration(span)
 	return err
+}
+
+// ParseTime reads a time as people type one: RFC 3339, a date in UTC, or a duration, which fromNow places.
+func ParseTime(text string, fromNow func(time.Duration) time.Time) (time.Time, error) {
+	if d, err := ParseDuration(text); err == nil && d >= 0 {
+		return fromNow(d), nil
+	}
+	for _, layout := range [...]string{time.RFC3339, time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, errors.New("must be a time such as 2026-01-31T03:00:00Z, a date such as 2026-01-31, or a duration such as 24h")
 }
 
 func firstTime(times ...time.Time) time.Time {

@@ -57,3 +57,6 @@ func (s *Store) forget(decide func(*draft) error) error {
 	}
 	return s.Checkpoint()
 }
+
+// SetAsideFiles lists the unmasked originals in the store's directory, which forgetting does not reach.
+func (s *Store) SetAsideFiles() ([]string, error) { return SetAsideFiles(s.files.fs) }

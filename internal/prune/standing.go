@@ -126,3 +126,6 @@ func total(loads []Load) (sum Load) {
 	}
 	return sum
 }
+
+// Protected counts the protected failures, pinned ones included.
+func (s *Standing) Protected() int { return s.protected.Len() }
