@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -49,9 +50,15 @@ func syntaxError(file, text string, err error) error {
 		switch line := lines[e.Line-1]; {
 		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 			e.Problem = "the line is indented with a tab: YAML allows only spaces"
+		case strings.HasPrefix(line, "```"):
+			e.Problem = "the line is a Markdown code fence: remove it"
 		case strings.Contains(line, "match: *"):
 			e.Problem += `; put quotes around a match that starts with *, as in "*/db"`
 		}
+	}
+	// Text copied from a web page has these, and the parser stumbles only later.
+	if before, _, found := strings.Cut(text, "\u00a0"); found {
+		e.Problem += fmt.Sprintf("; line %d has a no-break space (U+00A0): use a plain one", strings.Count(before, "\n")+1)
 	}
 	return e
 }

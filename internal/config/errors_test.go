@@ -29,6 +29,8 @@ var refusals = map[string]string{
 	"retention:\n\tmax_jobs: 1":                  "line 2: the line is indented with a tab",
 	"tls:\n---\ntls:":                            "line 2: a second YAML document",
 	"tls:\nlisten: a: b":                         "line 2: not valid YAML",
+	"```yaml\ntls:\n```":                         "line 1: the line is a Markdown code fence",
+	"listen:\u00a0a\ntls: {}":                    "line 2: not valid YAML: mapping values are not allowed in this context; line 1 has a no-break space",
 	"- a":                                        "line 1: a list is not a section",
 	"streams: {match: a}":                        "line 1: streams: a section is not a list",
 	"streams:\n- match: a\n- expect_every: 1h":   "line 3: streams[1]: needs match",

@@ -25,8 +25,10 @@ func FuzzMasking(f *testing.F) {
 				t.Errorf("%q became %q, then %q", in, once, twice)
 			}
 		}
-		if once := m.Field(in, in); m.Field(in, once) != once {
-			t.Errorf("Field(%q) does not settle", in)
+		for _, name := range []string{in, "auth", "pwd"} {
+			if once := m.Field(name, in); m.Field(name, once) != once {
+				t.Errorf("Field(%q, %q) does not settle", name, in)
+			}
 		}
 		log := maskLines(m.Lines(), strings.Split(in, "\n")...)
 		if again := maskLines(m.Lines(), log...); !slices.Equal(again, log) {

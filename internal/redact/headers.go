@@ -64,7 +64,7 @@ func (s *scan) bearer(start int) int {
 // sqlPassword handles the literal after IDENTIFIED BY.
 func (s *scan) sqlPassword(start int) int {
 	v := valueAt(s.text, start)
-	if v.quoted {
+	if v.quoted && s.text[start] != '`' {
 		s.add(v.start, v.end)
 	}
 	return v.end

@@ -34,7 +34,7 @@ func (s *scan) named(at, after int) int {
 	}
 	a.name.start = nameChars.back(text, at, at-maxNamePart)
 	name := text[a.name.start:a.name.end]
-	if a.kind = kindOf(name); a.kind == plainKind || strings.HasSuffix(name, ".") {
+	if a.kind = kindOf(name); a.kind == plainKind || strings.HasSuffix(trimEnd(name, digits), ".") {
 		return a.name.end
 	}
 	var next int
@@ -121,7 +121,7 @@ func (a *assignment) mayHide(text string, next int) bool {
 }
 
 // prose is what messages say after "password:" or "--token".
-var prose = wordList(strings.Fields(`a an the is was are has must not and or to for can cannot could flag option argument
+var prose = wordList(strings.Fields(`a an the is was are has must not and or to for with can cannot could flag option argument
 	requires required missing invalid expired empty unset unknown unexpected unauthorized forbidden denied failed error
 	eof context permission connection timeout open read rpc bad incorrect unable authentication inappropriate`))
 
@@ -138,6 +138,8 @@ func (a *assignment) isSecret(text string) bool {
 		return looksRandom(word, 16)
 	case a.kind == signatureKind:
 		return true
+	case a.kind == cookieKind && !a.value.quoted && a.joint == colonJoint:
+		return !lowers.all(word) || !blanks.at(text, a.value.end) // else a sentence follows
 	case a.joint == spaceJoint:
 		return a.isSecretInProse(text, word)
 	case a.value.quoted, a.joint == equalsJoint:

@@ -93,7 +93,7 @@ func (k kind) hides(value string) bool {
 	case randomKind:
 		return looksRandom(value, 8)
 	case passKind:
-		return !isPlaceholder(value) && !isCount(value) && value[0] != '/'
+		return !isPlaceholder(value) && !isCount(value) && !isPath(value)
 	default:
 		return value != ""
 	}
@@ -110,10 +110,12 @@ var (
 func isPlaceholder(value string) bool {
 	if name, ok := strings.CutPrefix(strings.TrimPrefix(value, `\`), "$"); ok {
 		return strings.HasPrefix(name, "(") || name == "{" || name == "{{" ||
-			uppers.some(name) && variableName.all(strings.Trim(name, "{}"))
+			uppers.some(name) && !digits.at(name, 0) && variableName.all(strings.Trim(name, "{}"))
 	}
 	return placeholders.has(value) || strings.Trim(value, "*") == "" || len(value) <= 2 && value[0] < 0x80 && !alnums.some(value)
 }
+
+func isPath(value string) bool { return strings.HasPrefix(strings.TrimPrefix(value, ellipsis), "/") }
 
 func isCount(value string) bool {
 	return decimals.all(value) && (len(value) <= 4 || strings.Contains(value, "."))
@@ -121,7 +123,7 @@ func isCount(value string) bool {
 
 // looksRandom tells generated text, and user:password, from a word or a path.
 func looksRandom(value string, minLength int) bool {
-	if len(value) < minLength || value[0] == '/' || !letters.some(value) || strings.Contains(value, "://") {
+	if len(value) < minLength || isPath(value) || !letters.some(value) || strings.Contains(value, "://") {
 		return false
 	}
 	return digits.some(value) || strings.Contains(value, ":") || uppers.some(value[1:]) && lowers.some(value)

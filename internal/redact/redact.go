@@ -45,10 +45,11 @@ func (m *Masker) Text(s string) string { return m.settle(s, m.paths) }
 func (m *Masker) Field(name, value string) string { return m.field(kindOf(name), value) }
 
 func (m *Masker) field(k kind, value string) string {
-	if k.hides(value) {
-		return Mask
+	// The masked value is judged too, since that is what the next call sees.
+	if masked := m.Text(value); !k.hides(value) && !k.hides(masked) {
+		return masked
 	}
-	return m.Text(value)
+	return Mask
 }
 
 // settle masks until nothing changes. One replacement can expose another match,

@@ -62,6 +62,7 @@ password = '«it''s»'
 password=«a&b,c;d"e» next
 password=«[abc» next
 password=«äöü» next
+password=«$3CR3T»
 password="«cut off her»
 login failed (password=«hunter2»)
 sh -c 'x --password='\''«a b»'\'' y'
@@ -113,6 +114,8 @@ machine h login a password «hunter2»
 
 var cleanCases = strings.Split(strings.TrimSpace(`
 tokens: 512
+cookie: rejected as too large
+passwd.8: Document it
 max_tokens=5 ms_per_token=12.5 token_count=3 token_type=bearer
 token expired
 invalid token: expired
@@ -185,6 +188,7 @@ func TestPathsShrink(t *testing.T) {
 		"file:///home/al/x unix:///run/a/b.sock": "file://…/x unix://…/b.sock",
 		"cannot stat ‘/mnt/a/b’":                 "cannot stat ‘…/b’",
 		"cc -I/usr/include/x":                    "cc -I…/x",
+		"PWD=/home/al/x auth=/etc/a/users1234":   "PWD=…/x auth=…/users1234",
 		"/tmp/token=a/b":                         "…/token=" + Mask,
 		"bad \xff byte":                          "bad \uFFFD byte",
 	} {
