@@ -84,9 +84,8 @@ func Load(path string) (Config, error) {
 	if err != nil {
 		return Config{}, unreadable(file, err)
 	}
-	defer f.Close()
 	text, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	if err != nil {
+	if err := errors.Join(err, f.Close()); err != nil {
 		return Config{}, unreadable(file, err)
 	}
 	return parse(file, text)

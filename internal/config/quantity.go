@@ -32,8 +32,8 @@ func (q quantity[T]) read(text string) (T, bool) {
 
 func (q quantity[T]) into(target *T) setter { return scalar(target, q.allowed(), q.read) }
 
-func count(low, high int) quantity[int] {
-	return quantity[int]{"a whole number", low, high, func(text string) (int, bool) {
+func countUpTo(high int) quantity[int] {
+	return quantity[int]{"a whole number", 1, high, func(text string) (int, bool) {
 		n, err := strconv.Atoi(strings.ReplaceAll(text, "_", ""))
 		return n, err == nil
 	}, strconv.Itoa}
