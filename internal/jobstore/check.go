@@ -62,6 +62,9 @@ func (s *Store) verifyKeys() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d := s.draft
+	if d == nil { // a store that only reads has no such index
+		return nil
+	}
 	for r := range d.Jobs() {
 		if _, known := d.keys[jobKey{r.Stream, r.Key, r.Owner}]; r.Key != "" && !known {
 			return fmt.Errorf("the key of %s is not known", r.ID)
