@@ -15,11 +15,16 @@ type DamageError struct {
 }
 
 func (e *DamageError) Error() string {
+	return e.Finding() + "; run `jobsd repair`, which sets it aside and saves every whole job"
+}
+
+// Finding is the error without its advice.
+func (e *DamageError) Finding() string {
 	position := fmt.Sprintf("byte %d", e.Offset)
 	if e.Line > 0 {
 		position = fmt.Sprintf("line %d (%s)", e.Line, position)
 	}
-	return fmt.Sprintf("%s is damaged at %s: %s; run `jobsd repair`, which sets it aside and saves every whole job", e.File, position, e.Problem)
+	return fmt.Sprintf("%s is damaged at %s: %s", e.File, position, e.Problem)
 }
 
 // LineAt returns the number of the line of text that holds the byte at offset.

@@ -23,7 +23,11 @@ func readStored(fsys disk.FS, name string) (storedFile, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return storedFile{name: name}, nil
 	}
-	return storedFile{name, content, snapshot.ChecksumOf(content)}, err
+	return newStoredFile(name, content), err
+}
+
+func newStoredFile(name string, content []byte) storedFile {
+	return storedFile{name, content, snapshot.ChecksumOf(content)}
 }
 
 // image is the registry's files, read and not yet decoded. Reading is quick, so

@@ -103,12 +103,12 @@ func (d *Disk) OpenWriters() int {
 	return d.open
 }
 
-// Files returns every file's content by its path.
-func (d *Disk) Files() map[string][]byte {
+// Files returns every file's content by its path, except that of those named.
+func (d *Disk) Files(except ...string) map[string][]byte {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	files := make(map[string][]byte)
-	d.root.collect("", files)
+	d.root.collect("", except, files)
 	return files
 }
 

@@ -81,12 +81,12 @@ func (n *node) used() int64 {
 	return total
 }
 
-func (n *node) collect(prefix string, files map[string][]byte) {
+func (n *node) collect(prefix string, except []string, files map[string][]byte) {
 	for name, child := range n.entries {
-		if child.entries == nil {
+		if child.entries == nil && !slices.Contains(except, prefix+name) {
 			files[prefix+name] = child.cached.bytes()
 		}
-		child.collect(prefix+name+"/", files)
+		child.collect(prefix+name+"/", except, files)
 	}
 }
 

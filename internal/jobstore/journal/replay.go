@@ -84,12 +84,9 @@ func Replay(files []File, from Position, apply func(payload []byte) error) (End,
 		if len(rest) > 0 && hasHeader(rest[1:], end.Sequence+2) {
 			return end, brokenBefore(end.Sequence + 2)
 		}
-		if end.Torn == nil && !IsPadding(rest) {
+		if end.Torn == nil && bytes.Count(rest, []byte{0}) < len(rest) {
 			end.Torn = &disk.DamageError{File: Name(file.Number), Offset: offset, Problem: "the last frame is not whole"}
 		}
 	}
 	return end, nil
 }
-
-// IsPadding reports whether b is only the zeros that follow a segment's frames.
-func IsPadding(b []byte) bool { return bytes.Count(b, []byte{0}) == len(b) }

@@ -17,11 +17,8 @@ type Scrap struct {
 
 // Salvage returns every whole job of a jobs.json in any state, in the file's
 // order, and what is left over. The jobs' ids may be missing, or clash.
-func Salvage(content []byte, parse func([]byte) (*job.Record, error)) (jobs []*job.Record, scraps []Scrap) {
-	text, err := Text(content)
-	if err != nil {
-		text = content
-	}
+func Salvage(content []byte, parse func([]byte) (job.Job, error)) (jobs []job.Job, scraps []Scrap) {
+	text := textOf(content)
 	layout := layoutOf(text)
 	// Everything before end is accounted for, and problem is what is wrong with the object that follows.
 	end, line, problem := 0, 1, ""
@@ -38,14 +35,15 @@ func Salvage(content []byte, parse func([]byte) (*job.Record, error)) (jobs []*j
 	}
 	for at := nextObject(text, 0); at >= 0; {
 		value, from := valueAt(text, at), at+1
-		if value != nil && layout.isElement(text, at, at+len(value)) {
-			if r, err := parse(value); err != nil {
-				problem = err.Error()
-			} else if r.ID != 0 || len(bytes.Trim(text[end:at], punctuation)) == 0 {
-				// Amid damage, an object without an id is more likely a part of a job than a job.
-				jobs = append(jobs, r)
+		follows := len(bytes.TrimLeft(text[end:at], punctuation)) == 0
+		if value != nil && (follows || layout.isElement(text, at, at+len(value))) {
+			// Amid damage, an object without an id is more likely a part of a job than a job.
+			if j, err := parse(value); err == nil && (follows || j.ID != 0) {
+				jobs = append(jobs, j)
 				skipTo(at, at+len(value))
 				from = end
+			} else if follows {
+				problem = err.Error()
 			}
 		}
 		at = nextObject(text, from)
@@ -101,4 +99,17 @@ func (l layout) isElement(text []byte, start, end int) bool {
 	after := bytes.TrimLeft(text[end:], ",\r")
 	next, lineEnds := bytes.CutPrefix(after, l.opening)
 	return bytes.HasSuffix(before, l.opening) || lineEnds && bytes.HasPrefix(next, []byte("{")) || bytes.HasPrefix(after, []byte("\n]"))
+}
+
+// EndsArray reports whether content ends as a whole jobs.json does.
+func EndsArray(content []byte) bool {
+	return bytes.HasSuffix(bytes.TrimSpace(textOf(content)), []byte("]"))
+}
+
+// textOf is Text for a file that may be damaged in any way.
+func textOf(content []byte) []byte {
+	if text, err := Text(content); err == nil {
+		return text
+	}
+	return content
 }

@@ -13,24 +13,21 @@ import (
 
 // SalvageLedger returns the entries of a damaged ledger that can still be read.
 // No checksum vouches for them, so upload URLs, which grant access, and logs to
-// delete, which destroy, are left out.
-func SalvageLedger(content []byte) (ledger history.Ledger) {
-	text, err := Text(content)
-	if err != nil {
-		text = content
-	}
+// delete, which destroy, are left out, and so is its place in the journal.
+func SalvageLedger(content []byte) *Ledger {
+	text, ledger := textOf(content), &Ledger{Stopped: true}
+	ledger.Snapshot, _ = member[Checksum](text, "snapshot")
 	ledger.LastID, _ = member[uint64](text, "last_id")
 	if ledger.LastID > uint64(job.MaxID) {
 		ledger.LastID = 0
 	}
 	ledger.ConfigFile, _ = member[string](text, "config_file")
 	ledger.Totals, _ = member[history.Totals](text, "totals")
-	buried := make(map[job.ID]bool)
 	for at := nextObject(text, 0); at >= 0; at = nextObject(text, at+1) {
 		// Each kind of entry has a member that the others lack, or lacks one that they have.
 		value := valueAt(text, at)
-		if t, ok := entry[history.Tombstone](value); ok && t.ID != 0 && !buried[t.ID] && job.CheckStream(t.Stream) == nil && slices.Contains(prune.RemovalReasons, t.Reason) {
-			ledger.Tombstones, buried[t.ID] = append(ledger.Tombstones, &t), true
+		if t, ok := entry[history.Tombstone](value); ok && t.ID != 0 && job.CheckStream(t.Stream) == nil && slices.Contains(prune.RemovalReasons, t.Reason) {
+			ledger.Tombstones = append(ledger.Tombstones, &t)
 		} else if stream, ok := entry[history.Stream](value); ok && stream.FirstSeen != 0 && job.CheckStream(stream.Name) == nil {
 			ledger.Streams = append(ledger.Streams, &stream)
 		} else if worker, ok := entry[history.Worker](value); ok && worker.LastSeen != 0 && job.CheckName("worker", worker.Name) == nil {
