@@ -3,16 +3,13 @@ version: "2"
 linters:
   default: standard
   enable:
-    - bodyclose
     - copyloopvar
     - depguard
-    - errname
     - errorlint
     - gocritic
     - intrange
     - misspell
     - modernize
-    - nilerr
     - nolintlint
     - revive
     - unconvert

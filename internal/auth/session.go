@@ -20,9 +20,10 @@ import (
 const (
 	// KeyFile holds the key that signs sessions, so that they outlive a restart. Deleting it ends them all.
 	KeyFile = "session.key"
-	// SessionTTL is how long a browser stays signed in, and LinkTTL how long a sign-in link works.
+	// SessionTTL is how long a browser stays signed in.
 	SessionTTL = 12 * time.Hour
-	LinkTTL    = 10 * time.Minute
+	// LinkTTL is how long a sign-in link works.
+	LinkTTL = 10 * time.Minute
 	// SignInPath is the page that takes a link's code, in its "code" parameter.
 	SignInPath = "/sign-in"
 

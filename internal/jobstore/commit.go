@@ -55,7 +55,7 @@ func (s *Store) join(decide func(*draft) error) (b *batch, lead bool, err error)
 	}
 	defer func() {
 		if b == nil { // decide panicked: the draft must not reach the disk
-			s.fail(errAbandonedCommit)
+			err = s.fail(errAbandonedCommit)
 		}
 	}()
 	s.draft.at = s.moment()

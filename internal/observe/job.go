@@ -125,5 +125,5 @@ func appendTime(b []byte, at job.Instant) []byte {
 	return append(at.Time().AppendFormat(append(b, '"'), time.RFC3339Nano), '"')
 }
 
-// LogLimitHeader, on the reply to a create, is max_job_log_bytes: a reporter need send no more output than that.
+// LogLimitHeader gives max_job_log_bytes in the reply to a create: a reporter need send no more output than that.
 const LogLimitHeader = "Jobsd-Max-Log-Bytes"
