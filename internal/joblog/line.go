@@ -66,6 +66,16 @@ func (l *Line) appendTo(b []byte) []byte {
 	return append(b, lineEnd...)
 }
 
+// appendWithin is appendTo, with the text cut to MaxLineBytes, and further if the line would take over room bytes.
+func (l *Line) appendWithin(b []byte, room int64) []byte {
+	for limit := MaxLineBytes; ; limit = len(l.Line) * 3 / 4 {
+		l.Line = shorten(l.Line, limit)
+		if longer := l.appendTo(b); int64(len(longer)-len(b)) <= room || limit <= len(cutMark) {
+			return longer
+		}
+	}
+}
+
 // missingAt returns how many lines a stored marker stands for, and zero for any other stored line.
 func missingAt(stored []byte) int64 {
 	if bytes.HasSuffix(stored, []byte(`"`+lineEnd)) {
@@ -73,6 +83,9 @@ func missingAt(stored []byte) int64 {
 	}
 	return max(0, Decode(stored).Cut)
 }
+
+// Encode appends a line as a reporter sends it, in the form that Parse reads fastest.
+func Encode(b []byte, line Line) []byte { return line.appendTo(b) }
 
 // Decode reads one stored line. What a failing disk or an editor has spoiled is returned as text.
 func Decode(stored []byte) Line {

@@ -11,6 +11,9 @@ type Lines struct {
 // Lines returns the masker of one output stream.
 func (m *Masker) Lines() *Lines { return &Lines{masker: m} }
 
+// With returns a copy that goes on from the same place in the stream, with another masker.
+func (l *Lines) With(m *Masker) *Lines { return &Lines{masker: m, block: l.block} }
+
 // Mask masks the next whole line, which has no newline. Paths stay.
 func (l *Lines) Mask(line string) string { return l.masker.settle(l.block.mask(line), false) }
 
