@@ -15,9 +15,12 @@ func DirArchive(path string) *Archive { return &Archive{kind: "dir", shelf: dirS
 // dirShelf opens its directory for each use, so that it follows a disk that is mounted again.
 type dirShelf string
 
+// open adds a slash, with which the kernel itself says when the path is no directory.
+func (d dirShelf) open() (*disk.Dir, error) { return disk.OpenDir(string(d) + "/") }
+
 // change leaves the mode of a directory that exists alone: it is the operator's.
 func (d dirShelf) change(do func(disk.FS) error) error {
-	dir, err := disk.OpenDir(string(d))
+	dir, err := d.open()
 	if errors.Is(err, fs.ErrNotExist) {
 		dir, err = disk.MakeDir(string(d))
 	}
@@ -58,7 +61,7 @@ func (d dirShelf) put(_ context.Context, name string, content []byte) error {
 }
 
 func (d dirShelf) get(_ context.Context, name string) ([]byte, error) {
-	dir, err := disk.OpenDir(string(d))
+	dir, err := d.open()
 	if err != nil {
 		return nil, dirError(err)
 	}

@@ -103,7 +103,7 @@ func (f *File) Append(batch Batch, masker *redact.Masker, limit int64, now time.
 	added := make([]byte, 0, storedEstimate(lines))
 	add := func(line Line) {
 		start := len(added)
-		added = line.appendTo(added)
+		added = line.appendWithin(added, limit/tailShare) // so that the newest line is never cut away
 		grown.add(added[start:])
 	}
 	if batch.From != nil && *batch.From > f.total {
@@ -114,10 +114,8 @@ func (f *File) Append(batch Batch, masker *redact.Masker, limit int64, now time.
 	} else if batch.From != nil {
 		lines = lines[min(f.total-*batch.From, int64(len(lines))):]
 	}
-	// However it is escaped, the last line must fit in the tail.
-	lineLimit := int(min(MaxLineBytes, limit/16))
 	for _, line := range lines {
-		line.Line = shorten(masks.mask(line), lineLimit)
+		line.Line = masks.mask(line)
 		add(line)
 	}
 

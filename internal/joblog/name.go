@@ -41,5 +41,5 @@ func ParseName(entry string) (key Key, temporary, ok bool) {
 		return Key{}, false, false
 	}
 	id, err := job.ParseID(parts[1])
-	return Key{ID: id, Name: parts[2]}, parts[3] != "", err == nil
+	return Key{ID: id, Name: parts[2]}, parts[3] != "", err == nil && id.String() == parts[1]
 }

@@ -8,6 +8,9 @@ import (
 	"jobsd/internal/disk"
 )
 
+// A cut keeps one part in so many of the limit for each end. The rest stays free, so that appends seldom need another.
+const headShare, tailShare = 4, 2
+
 // Shrink cuts the log to less than limit bytes, or to a lone marker.
 func (f *File) Shrink(limit int64) error {
 	old, err := f.Snapshot()
@@ -21,8 +24,7 @@ func (f *File) Shrink(limit int64) error {
 	return f.cutTo(limit, old.From(0), old.size)
 }
 
-// cutTo replaces the file with the head and tail of content, which has size
-// bytes. A quarter of the limit stays free, so that appends seldom need this.
+// cutTo replaces the file with the head and tail of content, which has size bytes.
 func (f *File) cutTo(limit int64, content io.Reader, size int64) error {
 	return f.replace(func(put func(stored []byte)) error {
 		var read int64
@@ -38,9 +40,9 @@ func (f *File) cutTo(limit int64, content io.Reader, size int64) error {
 			start, missing := read, missingAt(stored)
 			read += int64(len(stored))
 			switch {
-			case inTail || gap.Cut == 0 && missing == 0 && read <= limit/4:
+			case inTail || gap.Cut == 0 && missing == 0 && read <= limit/headShare:
 				put(stored)
-			case missing == 0 && size-start <= limit/2:
+			case missing == 0 && size-start <= limit/tailShare:
 				closeGap()
 				put(stored)
 				inTail = true

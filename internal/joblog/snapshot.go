@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 const blockBytes = 64 << 10
@@ -26,10 +27,11 @@ func (e *extent) add(stored []byte) {
 }
 
 // measure finds a log's whole lines. A crash may have left part of a line
-// after them, or the zeros of blocks that were never written.
+// after them, or blocks that were never written.
 func measure(r io.Reader) (e extent, err error) {
 	err = eachLine(bufio.NewReaderSize(r, maxStoredBytes), func(stored []byte) bool {
-		whole := bytes.IndexByte(stored, 0) < 0
+		whole := bytes.HasPrefix(stored, []byte(beforeTS)) && bytes.HasSuffix(stored, []byte(lineEnd)) &&
+			bytes.IndexByte(stored, 0) < 0 && utf8.Valid(stored)
 		if whole {
 			e.add(stored)
 		}
