@@ -51,8 +51,11 @@ func OwnDir() (string, error) {
 	if home == "" {
 		return "", errors.New("the home directory is not known: give --dir, or set JOBSD_DIR")
 	}
-	return filepath.Join(home, ".local", "state", "jobsd"), nil
+	return DirIn(home), nil
 }
+
+// DirIn is the default directory of the user with a home directory.
+func DirIn(home string) string { return filepath.Join(home, ".local", "state", "jobsd") }
 
 // Locate returns the place that dir names. Without one it is the user's own
 // daemon, else the system's, which is System or SystemShared. When neither
