@@ -15,8 +15,12 @@ func LastConfigFile(fsys disk.FS) string {
 	var ledger struct {
 		ConfigFile string `json:"config_file"`
 	}
-	if content, err := fs.ReadFile(fsys, snapshot.LedgerFile); err != nil || json.Unmarshal(content, &ledger) != nil {
+	content, err := fs.ReadFile(fsys, snapshot.LedgerFile)
+	if err != nil {
 		return ""
+	}
+	if json.Unmarshal(content, &ledger) != nil {
+		return snapshot.SalvageLedger(content).ConfigFile
 	}
 	return ledger.ConfigFile
 }
