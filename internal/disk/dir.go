@@ -3,6 +3,7 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -139,11 +140,19 @@ func (d *Dir) OpenWriter(name string) (File, error) {
 
 // Replace implements FS. A crash may leave the temporary file, which IsLeftover recognises.
 func (d *Dir) Replace(name string, content []byte) error {
+	return d.ReplaceWith(name, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// ReplaceWith is Replace for content that write produces.
+func (d *Dir) ReplaceWith(name string, write func(io.Writer) error) error {
 	f, err := renameio.NewPendingFile(name, renameio.WithRoot(d.root), renameio.WithStaticPermissions(FileMode))
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(content); err == nil {
+	if err = write(f); err == nil {
 		err = f.CloseAtomicallyReplace()
 	}
 	return errors.Join(err, f.Cleanup())

@@ -45,6 +45,8 @@ func damageCases(sp *specimen) map[string]damageCase {
 		"empty ledger":                   {withFile(sp.stopped, ledgerFile, []byte{}), "ledger.json is damaged at byte 0", "[1 3 4]", 5, true},
 		"cut-off ledger":                 {withFile(sp.stopped, ledgerFile, ledger[:200]), "ledger.json is damaged at byte", "[1 3 4]", 5, true},
 		"missing ledger under a journal": {withFile(sp.crashed, ledgerFile, nil), "ledger.json is damaged", "[3 4 6 7]", 7, true},
+		"ledger of an earlier stop":      {withFile(sp.stoppedAgain, ledgerFile, ledger), "it is from a clean stop", "[3 4 6 7]", 7, true},
+		"that, under a journal":          {withFile(sp.crashed, ledgerFile, ledger), "it is from a clean stop", "[3 4 6 7]", 7, true},
 		"older ledger":                   {withFile(sp.crashed, ledgerFile, sp.early[ledgerFile]), ".wal is damaged at byte 0: it is missing", "[3 4 6 7]", 7, true},
 		"older jobs.json, broken ledger": {withFile(withFlippedBit(sp.stopped, ledgerFile, 60), jobsFile, sp.early[jobsFile]), "ledger.json is damaged", "[1 3]", 5, false},
 

@@ -45,6 +45,8 @@ type specimen struct {
 	crashed dirFiles
 	// midway is crashed with a checkpoint that has committed and not yet renamed its file.
 	midway dirFiles
+	// stoppedAgain is midway after a clean stop.
+	stoppedAgain dirFiles
 	// segment is the journal of crashed, and states has the history before each frame and after the last.
 	segment string
 	states  []*history.State
@@ -86,6 +88,8 @@ func newSpecimen(t *testing.T) *specimen {
 	})
 	storetest.Must(t, s.Checkpoint())
 	s.Disk().Intercept(nil)
+	storetest.Must(t, errors.Join(s.Check(), s.Close()))
+	sp.stoppedAgain = files()
 	return &sp
 }
 
@@ -127,18 +131,17 @@ func readDirectory(t *testing.T, files dirFiles) (*jobstore.View, error) {
 }
 
 // expectRefusal checks that a start names the damage and the next step, and changes nothing.
-func expectRefusal(t *testing.T, files dirFiles, wanted string) *disk.DamageError {
+func expectRefusal(t *testing.T, files dirFiles, wanted string) {
 	t.Helper()
 	d := diskHolding(t, files)
 	_, err := jobstore.Open(recoveryOptions(d))
-	damage, ok := errors.AsType[*disk.DamageError](err)
+	_, ok := errors.AsType[*disk.DamageError](err)
 	if !ok || !strings.Contains(err.Error(), wanted) || !strings.Contains(err.Error(), "run `jobsd repair`") {
 		t.Fatalf("the start ended with %v, want damage and %q", err, wanted)
 	}
 	if !maps.EqualFunc(d.Files(), files, bytes.Equal) {
 		t.Fatalf("the refused start changed the directory: %s", cmp.Diff(fileNames(files), fileNames(d.Files())))
 	}
-	return damage
 }
 
 func TestDamageJournalCutAtEveryByte(t *testing.T) {

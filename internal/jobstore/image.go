@@ -79,3 +79,8 @@ func (im *image) lacksSegmentOf(ledger *snapshot.Ledger) bool {
 	}
 	return !ledger.Stopped
 }
+
+// continuedAfter reports whether the ledger of a clean stop is older than the last checkpoint.
+func (im *image) continuedAfter(ledger *snapshot.Ledger) bool {
+	return ledger.Stopped && im.lastSegment().Number > ledger.Journal.Segment
+}

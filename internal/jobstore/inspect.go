@@ -16,8 +16,6 @@ type Inspection struct {
 	Torn bool `json:"torn_commit"`
 	// Foreign says that jobsd did not write jobs.json, and that the next start adopts it.
 	Foreign bool `json:"foreign_snapshot"`
-	// ConfigFile is the configuration file that the directory was last served with.
-	ConfigFile string `json:"last_config_file,omitzero"`
 }
 
 // Inspect reads and verifies a directory. It changes nothing and needs no lock, so a daemon may be running.
@@ -30,7 +28,7 @@ func Inspect(o Options) (Inspection, error) {
 		return Inspection{}, fmt.Errorf("the files are whole, but the history in them contradicts itself: %w", err)
 	}
 	return Inspection{
-		Jobs: found.state.JobCount(), NextID: found.state.LastID + 1, ConfigFile: found.state.ConfigFile,
+		Jobs: found.state.JobCount(), NextID: found.state.LastID + 1,
 		Frames: found.frames, Torn: found.end.Torn != nil, Foreign: found.files.adopted != nil,
 	}, nil
 }

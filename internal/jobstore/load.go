@@ -68,6 +68,8 @@ func (im *image) load(fsys disk.FS, masker *redact.Masker, now time.Time) (*load
 		return nil, err
 	case l.files.adopted != nil && l.frames > 0:
 		return nil, replaced("the journal holds commits that were made to the one it wrote")
+	case ledger.Stopped && l.frames > 0:
+		return nil, errOlderLedger
 	}
 	l.current = l.current && l.frames == 0
 	l.state.Settle()
@@ -106,6 +108,8 @@ func (l *loaded) loadJobs(im *image, ledger *snapshot.Ledger, masker *redact.Mas
 		return nil, nil
 	case !im.jobs.exists():
 		return nil, missing(snapshot.JobsFile)
+	case im.continuedAfter(ledger):
+		return nil, errOlderLedger
 	case im.jobs.checksum == ledger.Previous && len(im.segments) > 0 && im.segments[0].Number < ledger.Journal.Segment:
 		// The old segments show that this is no restored jobs.json: the checkpoint never replaced it.
 		return nil, &disk.DamageError{File: snapshot.NextFile, Problem: "it does not hold the jobs that the ledger says are to replace " + snapshot.JobsFile}
@@ -138,6 +142,9 @@ func withWorkersOf(jobs []*job.Record, workers []history.Worker) []history.Worke
 	}
 	return workers
 }
+
+// errOlderLedger is a ledger that was put back without the rest of its directory. Its id counter is behind.
+var errOlderLedger = &disk.DamageError{File: snapshot.LedgerFile, Problem: "it is from a clean stop, and the journal shows that jobsd ran on after that"}
 
 func missing(name string) error {
 	return &disk.DamageError{File: name, Problem: "it is missing, and the directory's other files depend on it"}

@@ -55,7 +55,7 @@ func (s *Store) establish() {
 		s.started = true
 	}
 	if err := errors.Join(err, s.files.takeReserve()); err != nil {
-		s.fail(err)
+		_ = s.fail(err) // Health reports it
 		return
 	}
 	s.resume(d)

@@ -147,14 +147,15 @@ func (s *salvage) conclude(state *history.State) (*history.State, error) {
 		s.lastID = max(s.lastID, t.ID)
 		return state.Tombstone(t.ID) != t
 	})
-	if !s.wholeLedger {
-		s.lose(Loss{File: snapshot.LedgerFile, Problem: "it is missing or damaged, so totals, tombstones and summaries of removed jobs may be incomplete"})
+	lostLedger := !s.wholeLedger || s.continuedAfter(s.ledger)
+	if lostLedger {
+		s.lose(Loss{File: snapshot.LedgerFile, Problem: "it is missing, damaged or out of date, so what it knew of removed jobs, and of the configuration file, may be incomplete"})
 	}
 	lostSegment := s.lacksSegmentOf(s.ledger)
 	if lostSegment {
 		s.lose(Loss{File: journal.Name(s.ledger.Journal.Segment), Problem: "it is missing, with any commits that it held"})
 	}
-	if !s.wholeLedger || lostSegment {
+	if lostLedger || lostSegment {
 		s.lastID += untracedIDs
 	}
 	var err error

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
-	"strings"
 
 	"jobsd/internal/inputs"
 	"jobsd/internal/job"
@@ -67,14 +66,11 @@ func (s *salvage) withBlobs(known []history.Input) (entries []history.Input, err
 	for _, input := range known {
 		byID[input.ID] = input
 	}
-	names, err := inputs.Blobs{FS: s.fs}.List()
+	ids, err := inputs.Blobs{FS: s.fs}.IDs()
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range names {
-		if strings.HasPrefix(id, ".") {
-			continue // an upload that never finished
-		}
+	for _, id := range ids {
 		info, err := fs.Stat(s.fs, inputs.Dir+"/"+id)
 		if err != nil {
 			return nil, err

@@ -41,7 +41,7 @@ type Call struct {
 // Reads reports whether the call only looks.
 func (c Call) Reads() bool { return c.Kind == Open || c.Kind == ReadDir }
 
-// ErrSkip, from an interceptor, makes a Sync or a SyncDir succeed without doing anything.
+// ErrSkip is an interceptor's way to make a Sync or a SyncDir succeed without doing anything.
 var ErrSkip = errors.New("skip this sync")
 
 // Late is an interceptor's error for a call that takes effect and fails all the same.
