@@ -79,7 +79,7 @@ func (v *visit) chart() *chart {
 	for r := range v.Jobs() {
 		count(r.Status, r.Finished)
 	}
-	// Tombstones go oldest first, so a kind that has one from before the period lacks none within it.
+	// Tombstones go oldest first, so a status that has one from before the period is taken to lack none within it.
 	var unremembered job.ByStatus[int]
 	var reachesBack job.ByStatus[bool]
 	for t := range v.Tombstones() {

@@ -24,6 +24,11 @@ const (
 	stampLayout = "2006-01-02 15:04 UTC"
 )
 
+const day = 24 * time.Hour
+
+// pair is a named value.
+type pair struct{ name, value string }
+
 var stampPattern = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d UTC`)
 
 func number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
@@ -39,8 +44,11 @@ func share[N int | int64](part, whole N) string {
 
 func machineTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
+// needsYear reports whether a time is far enough away to be mistaken without its year.
+func (v *visit) needsYear(t time.Time) bool { return v.Now.Sub(t).Abs() > 180*day }
+
 func (v *visit) date(t time.Time) string {
-	if t.Year() != v.Now.Year() {
+	if v.needsYear(t) {
 		return t.UTC().Format(yearLayout)
 	}
 	return t.UTC().Format(dateLayout)
@@ -130,8 +138,3 @@ func (v *visit) timeLeft(until time.Time) string {
 		return observe.Span(left.Round(day)) + " left"
 	}
 }
-
-const day = 24 * time.Hour
-
-// pair is a named value.
-type pair struct{ name, value string }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -62,7 +63,7 @@ func (s *site) readLog(v *visit, r *job.Record) logView {
 // logProblem words an error. One that it does not know goes to the daemon's log, since it may name a path.
 func (s *site) logProblem(id job.ID, err error) string {
 	if fault, ok := errors.AsType[*joblog.ArchiveError](err); ok {
-		return capital(fault.Error()) + "."
+		return capital(fault.Error()) + ". Reload the page to try again."
 	}
 	for _, known := range []error{belongings.ErrLogEvicted, joblog.ErrNotArchived} {
 		if errors.Is(err, known) {
@@ -88,21 +89,22 @@ func (l *logLine) text() string {
 // terminalCodes are the sequences that set colours, move the cursor and name the window.
 var terminalCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(\a|\x1b\\)`)
 
-// readable drops terminal codes, and makes other control characters visible and harmless.
+// readable drops terminal codes, and spells out the other control characters, those that reorder text included.
 func readable(text string) string {
-	if strings.Contains(text, "\x1b") {
-		text = terminalCodes.ReplaceAllString(text, "")
+	if !strings.ContainsFunc(text, isControl) {
+		return text
 	}
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\t' || r == '\n' || ' ' <= r && r <= '~':
-			return r
-		case r < ' ':
-			return '␀' + r
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control):
-			return unicode.ReplacementChar
-		default:
-			return r
+	var b strings.Builder
+	for _, r := range terminalCodes.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "") {
+		if isControl(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
 		}
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	}
+	return b.String()
+}
+
+func isControl(r rune) bool {
+	return unicode.IsControl(r) && r != '\t' && r != '\n' || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 }

@@ -37,10 +37,17 @@ func (s *site) askToSignIn(w http.ResponseWriter, r *http.Request) {
 	default:
 		escaped := url.QueryEscape(asked)
 		if len(escaped) <= maxReturnBytes {
-			http.SetCookie(w, s.Gate.Cookie(r, returnCookie, escaped, returnTTL))
+			s.setReturn(w, r, escaped, returnTTL)
 		}
 		s.redirect(w, r, auth.SignInPath+"?next="+escaped)
 	}
+}
+
+func (s *site) setReturn(w http.ResponseWriter, r *http.Request, value string, life time.Duration) {
+	cookie := s.Gate.Cookie(r, returnCookie, value, life)
+	// Through a tunnel, a sign-in link lacks public_url's path.
+	cookie.Path = "/"
+	http.SetCookie(w, cookie)
 }
 
 func (s *site) signInByLink(w http.ResponseWriter, r *http.Request) {
@@ -87,7 +94,7 @@ func (s *site) forward(w http.ResponseWriter, r *http.Request, next string) {
 	if cookie, err := r.Cookie(s.Gate.CookieName(returnCookie)); err == nil {
 		remembered, _ := url.QueryUnescape(cookie.Value) // a spoiled one is empty
 		next = cmp.Or(next, remembered)
-		http.SetCookie(w, s.Gate.Cookie(r, returnCookie, "", -time.Second))
+		s.setReturn(w, r, "", -time.Second)
 	}
 	s.redirect(w, r, onSite(next))
 }

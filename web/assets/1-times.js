@@ -11,12 +11,11 @@ const formats = {
 };
 
 function localise(root) {
-  const thisYear = new Date().getFullYear();
   for (const time of root.querySelectorAll("time")) {
     const at = new Date(time.dateTime);
-    const show = time.dataset.show;
+    const show = "year" in time.dataset ? "year" : time.dataset.show;
     time.title = formats.full.format(at);
-    if (show) time.textContent = formats[show === "date" && at.getFullYear() !== thisYear ? "year" : show].format(at);
+    if (show) time.textContent = formats[show].format(at);
   }
   for (const title of root.querySelectorAll("title[data-from]")) {
     title.textContent = formats.stamp.format(new Date(title.dataset.from)) + title.dataset.words;

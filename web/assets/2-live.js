@@ -35,14 +35,19 @@ function morphChildren(old, fresh) {
     byID.delete(child.id);
     if (match?.nodeName !== child.nodeName) match = null;
     if (match) morph(match, child);
+    // Moving a node would cost it its focus and scroll position, so what stands before it goes instead.
+    while (match && match !== next && !next.id) next = drop(next);
     if (match && match === next) next = next.nextSibling;
     else old.insertBefore(match ?? child, next);
   }
-  while (next) {
-    const surplus = next;
-    next = next.nextSibling;
-    surplus.remove();
-  }
+  while (next) next = drop(next);
+}
+
+// drop removes a node, and returns the one after it.
+function drop(node) {
+  const after = node.nextSibling;
+  node.remove();
+  return after;
 }
 
 // The log is anchored at its end, so new lines would push up those that someone has scrolled back to.
