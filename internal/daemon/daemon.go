@@ -54,6 +54,8 @@ type Daemon struct {
 	// stop ends what runs in the background, and the requests that follow a log.
 	stop       context.CancelFunc
 	background sync.WaitGroup
+	// nextPulse is closed by the next Pulse.
+	nextPulse atomic.Pointer[chan struct{}]
 	// closers undo the start, in reverse.
 	closers []func() error
 	// broken takes the error of a listener that stopped by itself.
@@ -64,6 +66,7 @@ type Daemon struct {
 func Start(o Options) (_ *Daemon, err error) {
 	ctx, stop := context.WithCancel(context.Background())
 	d := &Daemon{config: o.Config, clock: o.Clock, log: o.Log, stop: stop, broken: make(chan error, 1)}
+	d.nextPulse.Store(new(make(chan struct{})))
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, d.Close())

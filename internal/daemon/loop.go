@@ -29,7 +29,7 @@ func (d *Daemon) Run(ctx context.Context, hangups <-chan os.Signal, load func() 
 			return err
 		case <-pulse.C:
 			// A pulse goes through the store's locks, so the watchdog notices a store that hangs.
-			d.Store.Pulse()
+			d.Pulse()
 			notify(systemd.SdNotifyWatchdog)
 		case <-tick.C:
 			d.Tick()
@@ -46,6 +46,12 @@ func (d *Daemon) Run(ctx context.Context, hangups <-chan os.Signal, load func() 
 
 // notify tells systemd, if it started the daemon.
 func notify(state string) { _, _ = systemd.SdNotify(false, state) }
+
+// Pulse does what is due each second: the store's pulse, and a look at the spools.
+func (d *Daemon) Pulse() {
+	d.Store.Pulse()
+	close(*d.nextPulse.Swap(new(make(chan struct{}))))
+}
 
 // Tick runs the pruner's pass, then the sweeps of what belongs to jobs.
 func (d *Daemon) Tick() {

@@ -3,15 +3,11 @@ package daemon
 import (
 	"context"
 	"os"
-	"time"
 
 	"jobsd/internal/auth"
 	"jobsd/internal/client"
 	"jobsd/internal/runner/spool"
 )
-
-// spoolInterval is how often the spools are looked at, which writes nothing.
-const spoolInterval = time.Second
 
 // drainSpools records what wrappers left in the directory's spool, and in the shared one if there is one, until ctx ends.
 func (d *Daemon) drainSpools(ctx context.Context, shared string) {
@@ -26,9 +22,9 @@ func (d *Daemon) drainSpools(ctx context.Context, shared string) {
 
 func (d *Daemon) drain(ctx context.Context, place client.Place, record func(context.Context, uint32, *spool.Entry) error) {
 	drain := spool.Drain{Spool: spool.At(place), Deliver: record, Log: d.log}
-	tick := d.clock.Ticker(spoolInterval)
-	defer tick.Stop()
 	for unreadable := false; ; {
+		// Each pulse brings another look, which writes nothing.
+		pulsed := *d.nextPulse.Load()
 		more, err := drain.Pass(ctx, d.clock.Now())
 		if err != nil && !unreadable {
 			d.log.Error("cannot read a spool", "error", err)
@@ -39,7 +35,7 @@ func (d *Daemon) drain(ctx context.Context, place client.Place, record func(cont
 		select {
 		case <-ctx.Done():
 			return
-		case <-tick.C:
+		case <-pulsed:
 		}
 	}
 }
