@@ -73,8 +73,11 @@ func printRepair(env *environment, dir string, report *jobstore.Repaired) {
 		} else if loss.Offset > 0 {
 			place += fmt.Sprintf(", byte %d", loss.Offset)
 		}
+		if loss.Bytes > 0 {
+			place += ", " + observe.Count(loss.Bytes, "byte")
+		}
 		if len(loss.IDs) > 0 {
-			place += " (" + listIDs(loss.IDs) + ")"
+			place += ", with " + listIDs(loss.IDs)
 		}
 		say(env.stdout, "Not saved: "+place+": "+loss.Problem+".")
 	}

@@ -96,7 +96,7 @@ func TestRepairAfterCheckFindsDamage(t *testing.T) {
 	d.cutShort(snapshot.JobsFile)
 	d.expect("check", 1, "jobs.json is damaged at line 4", "jobsd repair")
 	d.expect("backup -", 1, "jobs.json is damaged at line 4")
-	d.expect("repair", 0, "Saved 2 jobs. The next id is job-000004.", "Not saved: jobs.json, line 4 (job-000003)", "set-aside/")
+	d.expect("repair", 0, "Saved 2 jobs. The next id is job-000004.", "Not saved: jobs.json, line 4, ", "bytes, with job-000003: not valid JSON", "set-aside/")
 	d.expect("check", 0, "is whole: 2 jobs", "-jobs.json is an unmasked original", d.config+" is valid")
 	if saved := d.read(snapshot.JobsFile); bytes.Contains(saved, []byte("acme_123")) {
 		t.Errorf("the remembered configuration's pattern was not applied: %s", saved)

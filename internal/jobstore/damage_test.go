@@ -52,7 +52,7 @@ type specimen struct {
 	states  []*history.State
 }
 
-func newSpecimen(t *testing.T) *specimen {
+func newSpecimen(t testing.TB) *specimen {
 	var sp specimen
 	s := storetest.Open(t, storetest.WithPolicy(func(p *prune.Policy) { p.MaxJobs = 4 }), func(o *jobstore.Options) { o.ConfigFile = "/etc/jobsd.yaml" })
 	files := func() dirFiles { return s.Disk().Files(jobstore.ReserveFile) }

@@ -30,9 +30,11 @@ type Repaired struct {
 
 // Loss is a part of a file that a repair could not read.
 type Loss struct {
-	File    string `json:"file"`
-	Offset  int64  `json:"offset"`
-	Line    int    `json:"line,omitzero"`
+	File   string `json:"file"`
+	Offset int64  `json:"offset"`
+	Line   int    `json:"line,omitzero"`
+	// Bytes is its length, where that is known.
+	Bytes   int    `json:"bytes,omitzero"`
 	Problem string `json:"problem"`
 	// IDs are the jobs that it still names. An earlier or a later state of them may have been saved.
 	IDs []job.ID `json:"ids,omitzero"`

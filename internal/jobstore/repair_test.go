@@ -228,8 +228,9 @@ func FuzzRepair(f *testing.F) {
 	f.Add(uint8(1), uint16(300), uint16(40), []byte(`{"id":"job-000003","stream":"b","status":"failed"}`))
 	f.Add(uint8(2), uint16(700), uint16(3), []byte("null"))
 	f.Add(uint8(4), uint16(90), uint16(200), []byte{})
+	midway := newSpecimen(f).midway
 	f.Fuzz(func(t *testing.T, file uint8, offset, length uint16, replacement []byte) {
-		files := newSpecimen(t).midway
+		files := maps.Clone(midway)
 		name := fileNames(files)[int(file)%len(files)]
 		content := files[name]
 		start := int(offset) % (len(content) + 1)

@@ -99,7 +99,7 @@ func (s *salvage) wasRemoved(id job.ID, stream string) bool {
 func (s *salvage) readSnapshot(file storedFile, jobs map[job.ID]*job.Record) {
 	whole, scraps := snapshot.Salvage(file.content, func(text []byte) (job.Job, error) { return job.ParseForeign(text, s.masker, s.now) })
 	for _, scrap := range scraps {
-		s.lose(Loss{File: file.name, Offset: scrap.Offset, Line: scrap.Line, Problem: scrap.Problem, IDs: s.trace(scrap.Text)})
+		s.lose(Loss{File: file.name, Offset: scrap.Offset, Line: scrap.Line, Bytes: len(scrap.Text), Problem: scrap.Problem, IDs: s.trace(scrap.Text)})
 	}
 	if file.name == snapshot.JobsFile && !snapshot.EndsArray(file.content) {
 		s.lose(Loss{File: file.name, Offset: int64(len(file.content)), Problem: "it ends too early, so jobs may be missing after this point"})

@@ -53,7 +53,7 @@ func (s *salvage) wholeFrames() (frames []segmentFrame, lostBytes int) {
 		skip := func(gap []byte) {
 			if len(gap) > 0 && !superseded {
 				lostBytes += len(gap)
-				s.lose(Loss{File: journal.Name(segment.Number), Offset: end, Problem: "one or more commits are not whole", IDs: s.trace(gap)})
+				s.lose(Loss{File: journal.Name(segment.Number), Offset: end, Bytes: len(gap), Problem: "one or more commits are not whole", IDs: s.trace(gap)})
 			}
 		}
 		for _, frame := range journal.Frames(segment.Content) {
