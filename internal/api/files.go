@@ -57,7 +57,7 @@ func (a *API) downloadFile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return fileProblem(err)
 	}
-	defer content.Close()
+	defer func() { _ = content.Close() }()
 	header := w.Header()
 	header.Set("Content-Type", "application/octet-stream")
 	header.Set("Content-Length", strconv.FormatInt(input.Size, 10))

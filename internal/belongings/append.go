@@ -59,7 +59,7 @@ func (k *Keeper) appendLocked(ctx context.Context, log *localLog, batch joblog.B
 			return nil, err
 		}
 	}
-	if err := log.file.Append(batch, view.Masker, view.Policy.MaxJobLogBytes, k.store.Now()); err != nil {
+	if err := log.file.Append(batch, view.Masker, view.Policy.JobLogLimit(), k.store.Now()); err != nil {
 		return nil, k.diskFault(err)
 	}
 	k.noteCut(log.file, r)

@@ -155,7 +155,7 @@ func (k *Keeper) upload(ctx context.Context, archive *joblog.Archive, key joblog
 	if content == nil {
 		return err
 	}
-	defer content.Close()
+	defer func() { _ = content.Close() }()
 	if err := archive.Put(ctx, key, content); err != nil {
 		return err
 	}

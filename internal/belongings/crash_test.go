@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"jobsd/internal/config"
 	"jobsd/internal/disk/disktest"
 	"jobsd/internal/job"
 	"jobsd/internal/jobstore"
@@ -190,4 +191,19 @@ func TestAFailureOfAnyStepIsMadeGoodWithoutARestart(t *testing.T) {
 		}
 		return nil
 	}, func(s *story) { s.jobs.Pulse() })
+}
+
+func TestARetryThatFindsItsLinesStillSyncsThem(t *testing.T) {
+	s := &story{rig: newRig(t, config.Archive{}), acknowledged: make(map[job.ID]int64)}
+	id := s.jobs.Add("a", job.Failed).ID
+	// This leaves the lines in the cache alone, as a kill before the sync does.
+	s.fail(disktest.Sync, "logs", disktest.ErrSkip)
+	must(t, s.numbered(id, 0, 3))
+	s.mend()
+	s.reopen()
+	must(t, s.numbered(id, 0, 3))
+	s.crash()
+	_, total, err := s.Tail(t.Context(), id, 1)
+	must(t, err)
+	equal(t, "lines", total, 3)
 }

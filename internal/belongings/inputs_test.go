@@ -44,7 +44,7 @@ func (r *rig) has(content string) bool {
 		return false
 	}
 	must(r.t, err)
-	defer blob.Close()
+	defer func() { _ = blob.Close() }()
 	got, err := io.ReadAll(blob)
 	must(r.t, err)
 	equal(r.t, "content", string(got), content)

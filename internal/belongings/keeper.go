@@ -121,10 +121,10 @@ func (k *Keeper) tend(ctx context.Context, view, last *jobstore.View) {
 	due := 0
 	if k.archive.get() != nil {
 		due = k.logs.promote(view)
-		// A long queue waits for the tick, or an outage would cost each report a walk through it.
-		if last == nil || last.Totals != view.Totals && view.DeletionCount() <= prune.SweepBatch {
-			k.deleteAheadOfArchive(view)
-		}
+	}
+	// A long queue waits for the tick, or an outage would cost each report a walk through it.
+	if last == nil || last.Totals != view.Totals && view.DeletionCount() <= prune.SweepBatch {
+		k.deleteAheadOfArchive(view)
 	}
 	if due > 0 || view.DeletionCount() > 0 {
 		k.archive.work.send()

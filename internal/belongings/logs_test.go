@@ -69,24 +69,25 @@ func TestTheCapTakesArchivedThenFinishedThenCutsActive(t *testing.T) {
 	archived := r.add("a", job.Failed, kilobytes(10)...)
 	r.settle()
 	failure, routine := r.add("b", job.Failed, kilobytes(10)...), r.add("c", job.Succeeded, kilobytes(10)...)
-	quiet, active := r.add("d", job.Running, "hello"), r.add("e", job.Running, kilobytes(9)...)
+	quiet, active := r.add("d", job.Running, kilobytes(2)...), r.add("e", job.Running, kilobytes(8)...)
 	evicted := func() []bool {
 		return []bool{r.state(archived).Evicted, r.state(routine).Evicted, r.state(failure).Evicted}
 	}
-	for _, want := range [][]bool{{true, false, false}, {true, true, false}, {true, true, true}, {true, true, true}} {
-		equal(t, "cut", r.state(active).Cut, false)
+	for _, want := range [][]bool{{true, false, false}, {true, true, false}, {true, true, true}} {
 		r.print(active, kilobytes(10)...)
 		equal(t, "evicted", evicted(), want)
 		if size := r.Status().LogBytes; size > 40_000 {
 			t.Fatalf("the logs take %d bytes", size)
 		}
 	}
+	equal(t, "cut", r.state(active).Cut, false)
+	r.print(active, kilobytes(1)...)
 	_, total, err := r.Tail(t.Context(), active, 1)
 	must(t, err)
-	equal(t, "lines", total, 49)
+	equal(t, "lines", total, 39)
 	equal(t, "cut", r.state(active).Cut, true)
 	equal(t, "files", len(r.files("logs")), 2)
-	r.wantLog(quiet, "hello")
+	r.wantLog(quiet, kilobytes(2)...)
 	r.wantLog(archived, kilobytes(10)...)
 	if _, err := r.read(routine); !errors.Is(err, ErrLogEvicted) {
 		t.Errorf("an evicted log gives %v", err)
@@ -97,6 +98,13 @@ func TestTheCapTakesArchivedThenFinishedThenCutsActive(t *testing.T) {
 	_, err = r.Append(t.Context(), routine, 0, late)
 	must(t, err)
 	r.wantLog(routine, "[jobsd: 10 lines cut here]", "late")
+}
+
+func TestOneLogLargerThanTheWholeCapIsCutAndNotEvicted(t *testing.T) {
+	r := newRig(t, config.Archive{}, logCap(40_000))
+	other, large := r.add("a", job.Succeeded, "other"), r.add("b", job.Failed, kilobytes(100)...)
+	r.wantLog(other, "other")
+	equal(t, "cut and evicted", []bool{r.state(large).Cut, r.state(large).Evicted}, []bool{true, false})
 }
 
 func TestALoweredCapAppliesWithoutAnAppend(t *testing.T) {

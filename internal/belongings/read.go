@@ -14,7 +14,7 @@ import (
 // MaxFollowers is how many readers may follow logs at once.
 const MaxFollowers = 100
 
-// WholeLog, as a number of last lines, asks for all of them.
+// WholeLog is the number of last lines that asks for all of them.
 const WholeLog = -1
 
 // Why a log cannot be read. The archive adds joblog.ArchiveError and joblog.ErrNotArchived.
@@ -91,7 +91,7 @@ func (k *Keeper) Tail(ctx context.Context, id job.ID, lines int) (tail []joblog.
 	if err != nil {
 		return nil, 0, err
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	tail, err = log.Tail(lines)
 	return tail, log.Total(), err
 }
@@ -108,7 +108,7 @@ func (k *Keeper) sendNew(ctx context.Context, id job.ID, lines int, earlier *job
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	part := log.From(0)
 	if earlier != nil {
 		part, err = log.Since(earlier)

@@ -144,7 +144,7 @@ func (r *rig) read(id job.ID) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	return texts(log)
 }
 

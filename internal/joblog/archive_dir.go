@@ -65,7 +65,7 @@ func (d dirShelf) get(_ context.Context, name string) ([]byte, error) {
 	if err != nil {
 		return nil, dirError(err)
 	}
-	defer dir.Close()
+	defer func() { _ = dir.Close() }()
 	content, err := fs.ReadFile(dir, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNotArchived

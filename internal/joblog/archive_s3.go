@@ -140,7 +140,7 @@ func (s *s3Shelf) get(ctx context.Context, name string) (content []byte, err err
 		if err != nil {
 			return err
 		}
-		defer body.Close()
+		defer func() { _ = body.Close() }()
 		content, err = io.ReadAll(body)
 		return err
 	})

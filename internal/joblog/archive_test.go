@@ -27,7 +27,7 @@ func put(t *testing.T, archive *Archive, f *File) {
 	t.Helper()
 	log, err := f.Snapshot()
 	check(t, err)
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	check(t, archive.Put(t.Context(), f.Key(), log))
 }
 

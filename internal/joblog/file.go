@@ -92,7 +92,7 @@ func (f *File) Append(batch Batch, masker *redact.Masker, limit int64, now time.
 	if err != nil {
 		return err
 	}
-	defer old.Close()
+	defer func() { _ = old.Close() }()
 	// A copy, so that a failed append leaves the key blocks where its retry expects them.
 	masks, err := f.masks.resume(masker, old)
 	if err != nil {
@@ -148,7 +148,7 @@ func (f *File) extend(added []byte, grown extent) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	if !f.settled {
 		err = file.Truncate(f.size)
 	}

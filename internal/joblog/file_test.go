@@ -87,7 +87,7 @@ func linesOf(t fataler, f *File) []Line {
 	t.Helper()
 	log, err := f.Snapshot()
 	check(t, err)
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	return decodeAll(t, log.From(0))
 }
 
@@ -248,7 +248,7 @@ func TestTail(t *testing.T) {
 	check(t, f.Append(numbered(0, 3000, 40), masker, roomy, now))
 	log, err := f.Snapshot()
 	check(t, err)
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	all := linesOf(t, f)
 	for _, count := range []int{1, 2, 1500, 2999, 3000, 3001} {
 		tail, err := log.Tail(count)

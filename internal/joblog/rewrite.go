@@ -17,7 +17,7 @@ func (f *File) Shrink(limit int64) error {
 	if err != nil {
 		return err
 	}
-	defer old.Close()
+	defer func() { _ = old.Close() }()
 	if old.size <= limit {
 		return nil
 	}

@@ -22,6 +22,10 @@ const (
 	spareLogs = 100
 )
 
+// JobLogLimit is the most that one log may take. One that was larger than
+// max_log_bytes would push out every other log, and then itself.
+func (p *Policy) JobLogLimit() int64 { return min(p.MaxJobLogBytes, p.MaxLogBytes) }
+
 // LocalLog is a retained job's log on the local disk.
 type LocalLog struct {
 	Job   *job.Record
