@@ -1,0 +1,3 @@
+retention:
+  max_jobs: 5
+  max_protected: 3
