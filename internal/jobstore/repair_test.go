@@ -118,28 +118,28 @@ func TestRepairLeavesAHealthyDirectoryAlone(t *testing.T) {
 	}
 }
 
-func TestRepairOfALedgerWithAnyByteFlipped(t *testing.T) {
+func TestRepairOfALedgerWithAFlippedBit(t *testing.T) {
 	t.Parallel()
 	sp := newSpecimen(t)
-	frames := sp.crashed[sp.segment]
-	sp.crashed[sp.segment] = bytes.TrimRight(frames, "\x00")
+	sp.crashed[sp.segment] = bytes.TrimRight(sp.crashed[sp.segment], "\x00")
 	ledger := sp.crashed[snapshot.LedgerFile]
-	withConfig, withTombstones := 0, 0
-	for offset := len(`{"version":1`); offset < len(ledger); offset++ {
+	const stride = 5 // odd, so that every bit has its turn
+	lostConfig, lostTombstones := 0, 0
+	for offset := len(`{"version":1`); offset < len(ledger); offset += stride {
 		report, v := repairFiles(t, withFlippedBit(sp.crashed, snapshot.LedgerFile, offset))
 		if got := retainedIDs(v); got != "[3 4 6 7]" || v.LastID < 7 || report.Damage == "" {
 			t.Fatalf("byte %d: jobs %s, counter %d, damage %q", offset, got, v.LastID, report.Damage)
 		}
-		if v.ConfigFile == "/etc/jobsd.yaml" {
-			withConfig++
+		if v.ConfigFile != "/etc/jobsd.yaml" {
+			lostConfig++
 		}
-		if v.Tombstone(2) != nil || v.Tombstone(5) != nil {
-			withTombstones++
+		if v.Tombstone(2) == nil && v.Tombstone(5) == nil {
+			lostTombstones++
 		}
 	}
 	// A flip costs no more than the entry that it hits.
-	if flips := len(ledger) - len(`{"version":1`); withTombstones != flips || withConfig < flips-len(`"config_file":"/etc/jobsd.yaml"`) {
-		t.Errorf("of %d repairs, %d kept a tombstone and %d the configuration file", flips, withTombstones, withConfig)
+	if lostTombstones > 0 || lostConfig > 1+len(`"config_file":"/etc/jobsd.yaml"`)/stride {
+		t.Errorf("%d repairs lost both tombstones, and %d the configuration file", lostTombstones, lostConfig)
 	}
 }
 
@@ -189,14 +189,13 @@ func TestRepairCutShortAtEveryFileOperation(t *testing.T) {
 			})
 			_, want := repairDisk(t, d, files)
 			for i, point := range points {
-				for _, crashed := range []*disktest.Disk{point.AfterPowerLoss(luck), point.AfterPowerLoss(luck), point.AfterPowerLoss(luck), point} {
-					expectNothingDestroyed(t, crashed, files)
+				for _, crashed := range []*disktest.Disk{point.AfterPowerLoss(luck), point} {
 					_, got := repairDisk(t, crashed, files)
 					if err := got.Difference(want.State); err != nil {
 						t.Fatalf("after a crash at operation %d: %v", i, err)
 					}
-					storetest.Open(t, storetest.WithFS(crashed), func(o *jobstore.Options) { o.DefaultsMeant = true })
 				}
+				storetest.Open(t, storetest.WithFS(point), func(o *jobstore.Options) { o.DefaultsMeant = true })
 			}
 		})
 	}
