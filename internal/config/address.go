@@ -37,14 +37,14 @@ func isPort(text string) bool {
 	return err == nil
 }
 
-var hostName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
+var hostName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]*$`)
 
 func readHost(text string) (string, bool) {
 	text = strings.ToLower(text)
 	if addr, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")); err == nil {
 		return addr.String(), true
 	}
-	return text, hostName.MatchString(text)
+	return text, len(text) <= 253 && hostName.MatchString(text)
 }
 
 func readURL(text string) (*url.URL, bool) {

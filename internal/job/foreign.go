@@ -14,7 +14,7 @@ import (
 )
 
 // logName keeps a name from a file from reaching outside the archive.
-var logName = regexp.MustCompile(`^[0-9A-Za-z]{1,64}$`)
+var logName = regexp.MustCompile(`^[0-9A-Za-z]+$`)
 
 // ParseForeign reads one job that another program, or a person, wrote. It
 // masks it, and fills in what jobsd needs and the writer may have left out.
@@ -46,7 +46,7 @@ func ParseForeign(text []byte, m *redact.Masker, now time.Time) (Job, error) {
 	if j.Stream == "" {
 		j.Stream = j.derivedStream()
 	}
-	if !logName.MatchString(j.Log.Name) {
+	if len(j.Log.Name) > 64 || !logName.MatchString(j.Log.Name) {
 		j.Log = Log{}
 	}
 	if j.Status != Interrupted {
