@@ -90,6 +90,16 @@ type JobList struct {
 // ListJobs returns a page of matching jobs, newest first.
 func ListJobs(v *jobstore.View, q JobQuery) JobPage {
 	jobs, more := v.List(q.Filter, q.Cursor, q.Limit)
+	return pageOf(v, q, jobs, more)
+}
+
+// SurveyJobs is ListJobs, and how many jobs match with each status, whatever statuses the query names.
+func SurveyJobs(v *jobstore.View, q JobQuery) (JobPage, job.ByStatus[int]) {
+	jobs, more, counts := v.Survey(q.Filter, q.Cursor, q.Limit)
+	return pageOf(v, q, jobs, more), counts
+}
+
+func pageOf(v *jobstore.View, q JobQuery, jobs []*job.Record, more bool) JobPage {
 	page := JobPage{Jobs: jobs}
 	if more {
 		page.NextCursor = jobCursor(jobs[len(jobs)-1])
