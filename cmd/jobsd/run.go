@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -34,9 +33,6 @@ Examples:
 	jobsd run --stream cleanup -- sh -c 'find /srv/cache -mtime +7 -delete'`
 }
 
-// runGCPercent keeps the heap near the output that the wrapper holds.
-const runGCPercent = 25
-
 func (c *runCommand) Run(env *environment) error {
 	command := c.Command
 	if len(command) > 0 && command[0] == "--" {
@@ -45,7 +41,6 @@ func (c *runCommand) Run(env *environment) error {
 	if len(command) == 0 {
 		return usageError{errors.New("run needs a command: jobsd run --stream NAME -- COMMAND")}
 	}
-	debug.SetGCPercent(runGCPercent)
 	end, err := runner.Run(env, &runner.Options{
 		Command: command, Stream: string(c.Stream), Worker: string(c.Worker), Timeout: string(c.Timeout), Lease: string(c.Lease),
 		Labels: c.Label, Inputs: c.Input, Dir: env.dir, Remote: env.remote,

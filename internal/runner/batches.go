@@ -2,6 +2,7 @@ package runner
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -10,8 +11,8 @@ import (
 	"jobsd/internal/runner/spool"
 )
 
-// batchBytes keeps a request under the body limit that nginx has by default.
-const batchBytes = 512 << 10
+// batchBytes is small for the sake of memory, and of proxies that limit a body.
+const batchBytes = 384 << 10
 
 // masked returns the chunk's lines as they may be stored.
 func (c *chunk) masked(masker *redact.Masker) iter.Seq[string] {
@@ -38,39 +39,46 @@ func (c *chunk) appendTo(b []byte, masker *redact.Masker) []byte {
 	return b
 }
 
-// batches encodes chunks, and calls taken with the end of each batch that was accepted.
-func batches(chunks []*chunk, masker *redact.Masker, taken func(end int64)) iter.Seq[spool.Batch] {
+// batcher encodes chunks. Each batch is good until the next is made.
+type batcher struct {
+	masker *redact.Masker
+	body   []byte
+}
+
+// next makes a batch of the first chunks that follow each other, and says how many it took.
+func (b *batcher) next(chunks []*chunk) (_ spool.Batch, taken int) {
+	b.body = b.body[:0]
+	for end := chunks[0].first; taken < len(chunks) && chunks[taken].first == end && len(b.body) < batchBytes; taken++ {
+		b.body, end = chunks[taken].appendTo(b.body, b.masker), chunks[taken].end()
+	}
+	return spool.Batch{From: chunks[0].first, Lines: spool.Bytes(b.body)}, taken
+}
+
+// unsent returns the output that is due now. What a daemon accepts of it is let go.
+func (c *capture) unsent(masker *redact.Masker, floodedTail bool) iter.Seq[spool.Batch] {
 	return func(yield func(spool.Batch) bool) {
-		var body []byte
-		for len(chunks) > 0 {
-			from, end := chunks[0].first, chunks[0].first
-			for body = body[:0]; len(chunks) > 0 && chunks[0].first == end && len(body) < batchBytes; chunks = chunks[1:] {
-				body, end = chunks[0].appendTo(body, masker), chunks[0].end()
-				chunks[0] = nil // in a flood, this is the last reference
-			}
-			if !yield(spool.Batch{From: from, Lines: spool.Bytes(body)}) {
+		end, _ := c.due(floodedTail)
+		b := batcher{masker: masker}
+		for chunks := c.lend(end, batchBytes); len(chunks) > 0; chunks = c.lend(end, batchBytes) {
+			batch, taken := b.next(chunks)
+			if !yield(batch) {
 				return
 			}
-			taken(end)
+			c.release(chunks[taken-1].end())
 		}
 	}
 }
 
-// unsent returns the output that waits now. What a daemon accepts of it is let go.
-func (c *capture) unsent(masker *redact.Masker, floodedTail bool) iter.Seq[spool.Batch] {
-	return func(yield func(spool.Batch) bool) { batches(c.held(floodedTail), masker, c.release)(yield) }
-}
-
 // within returns the start and the end of the output that waits, in room bytes.
 func (c *capture) within(room int64, masker *redact.Masker) iter.Seq[spool.Batch] {
-	chunks := c.held(true)
-	var scratch []byte
+	chunks := c.lend(math.MaxInt64, math.MaxInt64)
+	b := batcher{masker: masker}
 	fits := func(next *chunk, reserved int64) bool {
-		scratch = next.appendTo(scratch[:0], masker)
-		if int64(len(scratch)) > room-reserved {
+		b.body = next.appendTo(b.body[:0], masker)
+		if int64(len(b.body)) > room-reserved {
 			return false
 		}
-		room -= int64(len(scratch))
+		room -= int64(len(b.body))
 		return true
 	}
 	head, tail := 0, len(chunks)
@@ -84,7 +92,14 @@ func (c *capture) within(room int64, masker *redact.Masker) iter.Seq[spool.Batch
 	if head < tail && tail == len(chunks) {
 		kept = append(kept, &chunk{first: chunks[tail-1].end()}) // so that the log says what it lacks
 	}
-	return batches(kept, masker, func(int64) {})
+	return func(yield func(spool.Batch) bool) {
+		for rest := kept; len(rest) > 0; {
+			batch, taken := b.next(rest)
+			if rest = rest[taken:]; !yield(batch) {
+				return
+			}
+		}
+	}
 }
 
 // lastComplaint returns the last line of stderr that is not blank.

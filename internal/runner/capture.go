@@ -3,6 +3,7 @@ package runner
 import (
 	"bytes"
 	"cmp"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -11,14 +12,16 @@ import (
 )
 
 const (
-	// window is the most output that waits to be sent, measured as a log stores it.
-	window = 8 << 20
-	// headBytes of the output's start are never dropped.
-	headBytes = window / 4
+	// heldBytes is the most memory that output takes while it waits to be sent.
+	heldBytes     = 5 << 20
+	chunkOverhead = 160
+	// assumedLimit stands for max_job_log_bytes until the daemon has said.
+	assumedLimit = 8 << 20
 	// framingBytes is about what a log stores beside each line's text.
 	framingBytes = 64
 	// chunkBytes is how finely output is kept or dropped.
 	chunkBytes = 16 << 10
+	minSpare   = 1 << 10
 	// maxRawLine is how much of a line is masked. It is twice what is kept, so
 	// that a secret which lies across the cut is still recognised.
 	maxRawLine = 2 * joblog.MaxLineBytes
@@ -40,8 +43,34 @@ type chunk struct {
 	lent bool
 }
 
-func (c *chunk) cost() int64 { return int64(len(c.text)) + c.lines*framingBytes }
-func (c *chunk) end() int64  { return c.first + c.lines }
+func (c *chunk) end() int64 { return c.first + c.lines }
+
+// weight is what output takes in a log, and in the wrapper's memory.
+type weight struct{ stored, held int64 }
+
+func (w *weight) add(c *chunk, sign int64) {
+	w.stored += sign * (int64(len(c.text)) + c.lines*framingBytes)
+	w.held += sign * (int64(cap(c.text)) + chunkOverhead)
+}
+
+// queue is chunks in order.
+type queue struct {
+	chunks []*chunk
+	weight
+}
+
+func (q *queue) push(c *chunk) {
+	q.chunks = append(q.chunks, c)
+	q.add(c, 1)
+}
+
+func (q *queue) shift() *chunk {
+	first := q.chunks[0]
+	q.chunks[0] = nil
+	q.chunks = q.chunks[1:]
+	q.add(first, -1)
+	return first
+}
 
 // capture holds the head and the tail of the output that the daemon does not have yet.
 type capture struct {
@@ -49,18 +78,20 @@ type capture struct {
 	grew chan struct{}
 
 	mu         sync.Mutex
-	head, tail []*chunk
-	// lines and total count all output; the others only what is held.
-	lines, total, headCost, tailCost int64
+	head, tail queue
+	// lines and total count all output, held or not.
+	lines int64
+	total weight
 	// limit is the daemon's max_job_log_bytes.
 	limit int64
-	// spare is the text of a dropped chunk, so that a flood makes no garbage.
-	spare []byte
+	// spare is the text of dropped chunks, so that a flood makes little garbage.
+	spare [16][]byte
+	drops int
 	// complaint is the last chunk of stderr that was not blank.
 	complaint chunk
 }
 
-func newCapture() *capture { return &capture{grew: make(chan struct{}, 1), limit: window} }
+func newCapture() *capture { return &capture{grew: make(chan struct{}, 1), limit: assumedLimit} }
 
 func (c *capture) setLimit(limit int64) {
 	c.mu.Lock()
@@ -77,22 +108,18 @@ func (c *capture) add(added chunk) {
 		c.complaint = added
 		c.complaint.text = text
 	}
-	var room []byte
-	if cap(c.spare) <= len(added.text)*5/4 {
-		room, c.spare = c.spare[:0], nil
-	}
-	added.text, added.first = append(room, added.text...), c.lines
-	if c.total < headBytes {
-		c.head, c.headCost = append(c.head, &added), c.headCost+added.cost()
+	added.text, added.first = append(c.room(len(added.text)), added.text...), c.lines
+	if c.total.stored < assumedLimit/4 && c.total.held < heldBytes/4 {
+		c.head.push(&added)
 	} else {
-		c.tail, c.tailCost = append(c.tail, &added), c.tailCost+added.cost()
+		collectSooner()
+		c.tail.push(&added)
 	}
-	c.lines, c.total = c.lines+added.lines, c.total+added.cost()
-
-	// Past its limit, the daemon keeps half of it for the tail.
-	for len(c.tail) > 1 && (c.headCost+c.tailCost > window || c.flooded() && c.tailCost-c.tail[0].cost() >= c.limit/2) {
-		if dropped := shift(&c.tail, &c.tailCost); !dropped.lent {
-			c.spare = dropped.text
+	c.lines += added.lines
+	c.total.add(&added, 1)
+	for c.overfull() {
+		if dropped := c.tail.shift(); !dropped.lent && cap(dropped.text) >= minSpare {
+			c.spare[c.drops%len(c.spare)], c.drops = dropped.text[:0], c.drops+1
 		}
 	}
 	select {
@@ -101,18 +128,57 @@ func (c *capture) add(added chunk) {
 	}
 }
 
-func (c *capture) flooded() bool { return c.total > c.limit }
+// collectSooner keeps garbage from doubling the memory that output takes. A quiet run is spared its cost.
+var collectSooner = sync.OnceFunc(func() { debug.SetGCPercent(15) })
 
-// held returns the chunks that wait, in order. After a flood, the tail is left out unless it is asked for.
-func (c *capture) held(floodedTail bool) []*chunk {
+// room returns an empty buffer for a chunk's text.
+func (c *capture) room(size int) []byte {
+	for i, buffer := range &c.spare {
+		if size <= cap(buffer) && cap(buffer) <= size*5/4 {
+			c.spare[i] = nil
+			return buffer
+		}
+	}
+	return nil
+}
+
+func (c *capture) overfull() bool {
+	if len(c.tail.chunks) <= 1 {
+		return false
+	}
+	rest := c.tail.weight
+	rest.add(c.tail.chunks[0], -1)
+	// Past its limit, the daemon keeps half of it for the tail.
+	return c.head.held+c.tail.held > heldBytes || c.flooded() && rest.stored >= c.limit/2
+}
+
+func (c *capture) flooded() bool { return c.total.stored > c.limit }
+
+// due returns the number of the line up to which output is worth sending now, and
+// whether any waits. The tail of a flood counts only if it is asked for.
+func (c *capture) due(floodedTail bool) (end int64, waiting bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	chunks := append([]*chunk(nil), c.head...)
-	if floodedTail || !c.flooded() {
-		chunks = append(chunks, c.tail...)
+	waiting = len(c.head.chunks)+len(c.tail.chunks) > 0
+	if !floodedTail && c.flooded() && len(c.tail.chunks) > 0 {
+		return c.tail.chunks[0].first, waiting
 	}
-	for _, held := range chunks {
-		held.lent = true
+	return c.lines, waiting
+}
+
+// lend returns the first chunks that wait, up to a line's number and about a stored size.
+func (c *capture) lend(end, size int64) (chunks []*chunk) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var lent weight
+	for _, q := range []*queue{&c.head, &c.tail} {
+		for _, next := range q.chunks {
+			if next.first >= end || lent.stored >= size {
+				return chunks
+			}
+			next.lent, chunks = true, append(chunks, next)
+			lent.add(next, 1)
+		}
 	}
 	return chunks
 }
@@ -121,23 +187,9 @@ func (c *capture) held(floodedTail bool) []*chunk {
 func (c *capture) release(before int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for len(c.head) > 0 && c.head[0].first < before {
-		shift(&c.head, &c.headCost)
+	for _, q := range []*queue{&c.head, &c.tail} {
+		for len(q.chunks) > 0 && q.chunks[0].first < before {
+			q.shift()
+		}
 	}
-	for len(c.tail) > 0 && c.tail[0].first < before {
-		shift(&c.tail, &c.tailCost)
-	}
-}
-
-func (c *capture) waiting() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.headCost+c.tailCost > 0
-}
-
-func shift(queue *[]*chunk, cost *int64) *chunk {
-	first := (*queue)[0]
-	(*queue)[0] = nil
-	*queue, *cost = (*queue)[1:], *cost-first.cost()
-	return first
 }

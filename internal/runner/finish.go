@@ -70,7 +70,7 @@ func (r *reporter) put(end *Ending) (_ spool.Spool, first error) {
 			log = func(room int64) iter.Seq[spool.Batch] { return r.output.within(room, masker) }
 		}
 		waiting := r.to.spool(place)
-		err := waiting.Put(*r.entry(masker, end), log)
+		err := waiting.Put(*r.entry(masker, end), masker, log)
 		if err == nil || errors.Is(err, spool.ErrFull) {
 			return waiting, err
 		} else if first == nil {

@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	binary = filepath.Join(dir, "jobsd")
-	build := exec.Command("go", "build", "-o", binary, "jobsd/cmd/jobsd")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "jobsd/cmd/jobsd")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	code := 1
 	if out, err := build.CombinedOutput(); err != nil {

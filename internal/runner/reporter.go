@@ -43,7 +43,7 @@ func (r *reporter) follow(ctx context.Context, done <-chan struct{}) {
 	lastTail := time.Now()
 	for pause := firstReport; sleep(pause, done); {
 		beatDue := false
-		if r.id != 0 && !r.output.waiting() {
+		if _, waiting := r.output.due(true); r.id != 0 && !waiting {
 			select {
 			case <-done:
 				return

@@ -16,8 +16,12 @@ import (
 	"jobsd/internal/runner/spool"
 )
 
-// lingerTime is how long output is captured after the command's end, from children that outlive it.
-const lingerTime = 200 * time.Millisecond
+const (
+	// lingerTime is how long output is captured after the command's end, from children that outlive it.
+	lingerTime = 200 * time.Millisecond
+	// hurryTime is how long the wrapper goes on, before it spools, at a signal that comes after the command's end.
+	hurryTime = time.Second
+)
 
 // Options is a command line as it was given. A value that is wrong becomes a warning on the job.
 type Options struct {
@@ -62,7 +66,7 @@ func Run(ctx context.Context, o *Options) (Ending, error) {
 	go func() {
 		for s := range signals {
 			if hurries(s) {
-				hurry()
+				time.AfterFunc(hurryTime, hurry)
 			}
 		}
 	}()
@@ -124,9 +128,7 @@ func (c *command) flush(ctx context.Context, end *Ending) {
 	select {
 	case <-c.relayed:
 	case <-ctx.Done():
-		if sleep(lingerTime, c.relayed) {
-			return
-		}
+		return
 	}
 	// The command took its writes for done. A dump that was cut short must not pass for a success.
 	if lost := c.stdout.lost; lost != nil {

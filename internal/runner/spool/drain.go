@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -73,9 +75,8 @@ func (d *Drain) Pass(ctx context.Context, now time.Time) (more bool, err error) 
 
 // waiting lists the entries, those that failed least first, and deletes old leftovers.
 func (d *Drain) waiting(dir *os.File, now time.Time) (files []fs.FileInfo, err error) {
-	listed, err := dir.ReadDir(-1)
-	setbacks, finished := map[string]int{}, map[string]bool{}
-	for _, file := range listed {
+	setbacks, finished, listed := map[string]int{}, map[string]bool{}, map[uint32]int{}
+	for file := range list(dir, &err) {
 		name, extension := file.Name(), filepath.Ext(file.Name())
 		age, leftover := leftoverAges[extension]
 		if leftover && !strings.HasSuffix(name, d.Spool.suffix+extension) || !leftover && !strings.HasSuffix(name, d.Spool.suffix) {
@@ -91,7 +92,8 @@ func (d *Drain) waiting(dir *os.File, now time.Time) (files []fs.FileInfo, err e
 			}
 		case d.finished[name]:
 			finished[name] = true
-		default:
+		case listed[statOf(info).Uid] < MaxEntries:
+			listed[statOf(info).Uid]++
 			files, setbacks[name] = append(files, info), d.setbacks[name]
 		}
 	}
@@ -100,6 +102,26 @@ func (d *Drain) waiting(dir *os.File, now time.Time) (files []fs.FileInfo, err e
 		return cmp.Or(cmp.Compare(setbacks[a.Name()], setbacks[b.Name()]), cmp.Compare(a.Name(), b.Name()))
 	})
 	return files, err
+}
+
+// list reads a directory piece by piece: nothing bounds what other programs put there.
+func list(dir *os.File, failure *error) iter.Seq[fs.DirEntry] {
+	return func(yield func(fs.DirEntry) bool) {
+		for {
+			files, err := dir.ReadDir(1024)
+			for _, file := range files {
+				if !yield(file) {
+					return
+				}
+			}
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					*failure = err
+				}
+				return
+			}
+		}
+	}
 }
 
 // take delivers one entry and removes it, or sets it aside. It returns false for one to try again.

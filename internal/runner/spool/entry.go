@@ -29,8 +29,8 @@ const (
 // The most that is read of an entry. Put stays well inside.
 const (
 	maxEntryBytes  = 32 << 20
-	maxReportBytes = job.MaxBytes
-	maxParts       = job.MaxInputs + 100
+	maxReportBytes = 1 << 20
+	maxParts       = job.MaxInputs + 200
 )
 
 // Entry is what is known of one run. Its report has a key, which makes delivering it again harmless.

@@ -2,6 +2,7 @@ package spool
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 
 	"jobsd/internal/disk"
 	"jobsd/internal/job"
+	"jobsd/internal/redact"
 )
 
 // The bounds on one user's share of a spool.
@@ -30,9 +32,9 @@ const sharedMode fs.FileMode = 0o640
 // ErrFull says that the user's share of a spool is used up.
 var ErrFull = errors.New("the spool is full")
 
-// Put durably stores a masked entry, with as much of its log and inputs as
-// there is room for. Log returns the output, cut to a number of bytes.
-func (s Spool) Put(e Entry, log func(room int64) iter.Seq[Batch]) error {
+// Put durably stores an entry whose report is clean, with as much of its log and
+// inputs as there is room for. Log returns the masked output, cut to a number of bytes.
+func (s Spool) Put(e Entry, masker *redact.Masker, log func(room int64) iter.Seq[Batch]) error {
 	dir, err := s.open()
 	if err != nil {
 		return err
@@ -44,7 +46,7 @@ func (s Spool) Put(e Entry, log func(room int64) iter.Seq[Batch]) error {
 	}
 	// A full disk may still have space for less.
 	for _, room := range []int64{room, min(room, 64<<10), 0} {
-		if err = s.write(dir, e.within(room, log)); err == nil {
+		if err = s.write(dir, e.within(room, masker, log)); err == nil {
 			break
 		}
 	}
@@ -88,12 +90,13 @@ func (s Spool) room(dir *os.Root, status job.Status) (int64, error) {
 }
 
 // within returns the entry with room bytes of log and inputs at most.
-func (e Entry) within(room int64, log func(room int64) iter.Seq[Batch]) *Entry {
+func (e Entry) within(room int64, masker *redact.Masker, log func(room int64) iter.Seq[Batch]) *Entry {
 	fitted := Entry{Report: e.Report}
 	fitted.Report.Progress = slices.Clip(e.Report.Progress)
 	inputRoom := min(room/2, maxInputBytes)
 	for _, input := range e.Inputs {
-		err := errors.Join(input.refusal, input.verify())
+		input := &Input{Name: masker.Text(input.Name), Content: input.Content, Verify: input.Verify, refusal: input.refusal}
+		err := cmp.Or(input.refusal, input.verify())
 		if size := input.Content.Size(); err == nil && size <= inputRoom {
 			fitted.Inputs, inputRoom, room = append(fitted.Inputs, input), inputRoom-size, room-size
 			continue
