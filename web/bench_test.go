@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -46,7 +47,14 @@ func busy(b *testing.B, streams int) *fixture {
 	return f
 }
 
-// BenchmarkPages times whole replies, compressed as a browser asks for them.
+// cpuTime is what the process has used on all cores, the garbage collector included.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	storetest.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// BenchmarkPages times whole replies, compressed as a browser asks for them. On a busy machine, read cpu-ms/op.
 func BenchmarkPages(b *testing.B) {
 	for _, streams := range []int{100, 10_000} {
 		b.Run(fmt.Sprintf("streams=%d", streams), func(b *testing.B) {
@@ -62,12 +70,14 @@ func BenchmarkPages(b *testing.B) {
 				b.Run(page.name, func(b *testing.B) {
 					request := httptest.NewRequest(http.MethodGet, page.path, nil)
 					request.Header.Set("Accept-Encoding", "gzip")
+					began := cpuTime(b)
 					for b.Loop() {
 						reply := httptest.NewRecorder()
 						if handler.ServeHTTP(reply, request); reply.Code != http.StatusOK && reply.Code != http.StatusGone {
 							b.Fatalf("status %d", reply.Code)
 						}
 					}
+					b.ReportMetric((cpuTime(b)-began).Seconds()*1000/float64(b.N), "cpu-ms/op")
 				})
 			}
 		})

@@ -31,8 +31,8 @@ const (
 	upperHeight = 104
 	lowerHeight = 44
 	axisGap     = 3
-	// smallestScale keeps a single job from filling the chart.
-	smallestScale = 4
+	// The smallest scales keep a single job from filling the chart, and give it the same height on both sides.
+	smallestUpper, smallestLower = 5, 2
 )
 
 // tally counts finished jobs.
@@ -95,7 +95,7 @@ func (v *visit) chart() *chart {
 		}
 		c.partial = c.partial || unremembered[status] > 0 && !reachesBack[status] && newest >= start
 	}
-	c.upper, c.lower = smallestScale, smallestScale
+	c.upper, c.lower = smallestUpper, smallestLower
 	for _, t := range c.tallies {
 		c.upper, c.lower = max(c.upper, t.succeeded+t.other), max(c.lower, t.failed)
 	}

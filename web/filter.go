@@ -84,6 +84,9 @@ func tabsOf[S comparable](states []S, name func(S) string, count func(S) int, ch
 	return tabs
 }
 
+// counted reports whether the tabs' counts hold for the list: those of streams and workers know nothing of a search.
+func (f filter) counted() bool { return f.tabParam == "status" || !f.narrowed() }
+
 // nameTabs is tabsOf for streams and workers.
 func nameTabs[S ~string](states []S, counts map[S]int, chosen []string) []tab {
 	names := make([]string, len(states))

@@ -94,6 +94,9 @@ func current(is bool) string {
 	return "false"
 }
 
+// every is "every hour" or "every 2 hours".
+func every(d time.Duration) string { return "every " + strings.TrimPrefix(observe.Span(d), "1 ") }
+
 func ttlWords(ttl prune.TTL) string {
 	if span, finite := ttl.Span(); finite {
 		return observe.Span(span)

@@ -23,7 +23,7 @@ type jobPage struct {
 	record         *job.Record
 	job            job.Job
 	previous, next *job.Record
-	stream         streamRow
+	stream         *streamRow
 	log            logView
 	events         []job.StoredEvent
 	// eventsErr is set when another program's events have fields of the wrong type.
@@ -40,7 +40,7 @@ func (s *site) job(v *visit) page {
 		return v.missing(id, err)
 	}
 	p := &jobPage{visit: v, record: record, job: record.Job(), log: s.readLog(v, record)}
-	p.stream = v.streamRow(v.DescribeStream(v.Stream(record.Stream)))
+	p.stream = v.streamRow(v.Stream(record.Stream))
 	p.previous, p.next = v.Neighbours(record)
 	p.events, p.eventsErr = record.Events().Decode()
 	return page{title: id.String() + " " + record.Status.String() + " · " + record.Stream, section: "/jobs", live: true, body: p.html()}

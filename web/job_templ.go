@@ -800,7 +800,7 @@ func (p *jobPage) timing() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if p.stream.typical > 0 {
+				if len(p.stream.durations) > 1 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 58, "<small>usually ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -9,8 +9,8 @@ import (
 )
 
 var jobFields = []field{
-	{"q", "Search", "Id, error, command, label…"}, {"stream", "Stream", "backup/*"}, {"worker", "Worker", ""},
-	{"label", "Label", "name=value"}, {"since", "Since", "24h"}, {"until", "Until", "2026-01-31"},
+	{"q", "Search", "Id, error, command, label…"}, {"stream", "Stream", "e.g. backup/*"}, {"worker", "Worker", "Exact name"},
+	{"label", "Label", "e.g. env=prod"}, {"since", "Since", "e.g. 24h"}, {"until", "Until", "e.g. 2026-01-31"},
 }
 
 // jobList is the page of jobs.
@@ -32,17 +32,17 @@ func jobs(v *visit) page {
 	if err != nil {
 		return p
 	}
-	counts := v.Count(query.Filter)
+	var counts job.ByStatus[int]
+	list.JobPage, counts = observe.SurveyJobs(v.View, query)
 	list.statusTabs = tabsOf(job.Statuses, job.Status.String, func(s job.Status) int { return counts[s] }, query.Statuses)
 	for _, tab := range list.statusTabs {
 		if tab.current {
 			list.matching += tab.count
 		}
 	}
-	list.JobPage = observe.ListJobs(v.View, query)
 	if len(query.Streams) == 1 {
 		if stream := v.Stream(query.Streams[0]); stream != nil {
-			list.stream, p.title = new(v.streamRow(v.DescribeStream(stream))), stream.Name
+			list.stream, p.title = v.streamRow(stream), stream.Name
 		}
 	}
 	if id, err := job.ParseID(query.Text); err == nil && id <= v.LastID && list.matching == 0 {

@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -114,6 +115,21 @@ func TestStreams(t *testing.T) {
 	f.ok("/streams?state=ok").says("alpha").omits("omega")
 	f.ok("/streams?q=zeta").says("No stream matches")
 	f.ok(f.ok("/streams?limit=1").says("alpha").link(`id="next-page"`)).says("omega").omits("alpha")
+}
+
+func TestTheStripShowsRemovedRunsBetweenRetainedFailures(t *testing.T) {
+	t.Parallel()
+	for tombstones, want := range map[int]string{10: "failed succeeded failed succeeded", 1: "failed faint failed faint succeeded"} {
+		f := start(t, fmt.Sprintf("retention: {max_tombstones: %d}", tombstones))
+		for i, status := range []job.Status{job.Failed, job.Succeeded, job.Failed, job.Succeeded} {
+			f.add("nightly", status, time.Duration(10-i)*day)
+		}
+		var marks []string
+		for _, mark := range regexp.MustCompile(`tabindex="-1" class="([^"]*)"`).FindAllStringSubmatch(f.ok("/streams").html, -1) {
+			marks = append(marks, mark[1])
+		}
+		equal(t, "the strip", strings.Join(marks, " "), want)
+	}
 }
 
 func TestWorkers(t *testing.T) {

@@ -45,9 +45,11 @@ func overview(v *visit) page {
 	}
 	p.failing, p.overdue = len(failing), len(overdue)
 	slices.SortFunc(failing, func(a, b *history.Stream) int { return b.Outcomes.LastFailure.Compare(a.Outcomes.LastFailure) })
+	var troubled []observe.Stream
 	for _, stream := range slices.Concat(failing[:min(p.failing, shownFailing)], overdue[:min(p.overdue, shownOverdue)]) {
-		p.troubled = append(p.troubled, v.streamRow(v.DescribeStream(stream)))
+		troubled = append(troubled, v.DescribeStream(stream))
 	}
+	p.troubled = v.streamRows(troubled...)
 	for _, status := range []job.Status{job.Running, job.Queued} {
 		found, _ := v.List(history.Filter{Statuses: []job.Status{status}}, history.Cursor{}, shownActive-len(p.active))
 		p.active = append(p.active, found...)

@@ -32,6 +32,10 @@ var keepWords = map[prune.Reason]string{
 	prune.WithinTTL:     "Younger than the TTL of their status.",
 }
 
+var removalHeadings = map[prune.Reason]string{
+	prune.Expired: "by age", prune.OverJobs: "by max_jobs", prune.OverBytes: "by max_bytes", prune.Forgotten: "by forget",
+}
+
 var triggerWords = map[jobstore.Trigger]string{
 	jobstore.OnLoad: "at start", jobstore.OnCompletion: "as a job finished", jobstore.OnUpdate: "as a job changed",
 	jobstore.OnTick: "on schedule", jobstore.OnReload: "on reload",
@@ -91,7 +95,7 @@ func ruleWords(rule *prune.StreamRule) string {
 func (p *retentionPage) otherLimits() []pair {
 	policy := p.Policy
 	return []pair{
-		{"interval", "A pass runs whenever a job finishes, and every " + strings.TrimPrefix(observe.Span(policy.Interval), "1 ") + "."},
+		{"interval", "A pass runs whenever a job finishes, and " + every(policy.Interval) + "."},
 		{"max_events", fmt.Sprintf("A job keeps its newest %s; %s dropped so far.",
 			observe.Count(policy.MaxEvents, "event"), number(p.seen.Removed.EventsDropped))},
 		{"max_job_log_bytes", "A log over " + size(policy.MaxJobLogBytes) + " keeps its head and its tail."},

@@ -46,7 +46,7 @@ func TestTheArchiveBacklogIsShown(t *testing.T) {
 	storetest.Must(t, os.WriteFile(notADirectory, nil, 0o600))
 	f := start(t, fmt.Sprintf("archive: {dir: %q}", notADirectory))
 	f.print(f.add("a", job.Failed, 0), joblog.Stdout, "hello")
-	f.ok("/retention").says("Local logs 1,", "Archive A directory", "To upload", "To delete 0 logs").omits(notADirectory)
+	f.ok("/retention").says("in 1 log", "Archive A directory", "To upload", "To delete 0 logs").omits(notADirectory)
 }
 
 func TestThePreviewForetellsAReloadAndChangesNothing(t *testing.T) {
