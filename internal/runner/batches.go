@@ -3,41 +3,19 @@ package runner
 import (
 	"iter"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strings"
 
-	"jobsd/internal/joblog"
 	"jobsd/internal/redact"
 	"jobsd/internal/runner/spool"
 )
 
 // batchBytes is small for the sake of memory, and of proxies that limit a body.
-const batchBytes = 384 << 10
+const batchBytes = 256 << 10
 
-// masked returns the chunk's lines as they may be stored.
-func (c *chunk) masked(masker *redact.Masker) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		keys := c.keys.With(masker)
-		for line := range strings.Lines(string(c.text)) {
-			if line = keys.Mask(strings.TrimSuffix(line, "\n")); c.overlong {
-				// However much masking took out, the end, where a secret may be cut in two, must go.
-				line = strings.ToValidUTF8(line[:min(len(line)/2, joblog.MaxLineBytes-len(cutMark))], "") + cutMark
-			}
-			if !yield(line) {
-				return
-			}
-		}
-	}
-}
-
-const cutMark = "… [cut]"
-
-func (c *chunk) appendTo(b []byte, masker *redact.Masker) []byte {
-	for line := range c.masked(masker) {
-		b = joblog.Encode(b, joblog.Line{TS: c.at.UTC(), Stream: c.stream, Line: line})
-	}
-	return b
-}
+// manyChunks is enough output for memory to matter.
+const manyChunks = 16
 
 // batcher encodes chunks. Each batch is good until the next is made.
 type batcher struct {
@@ -72,6 +50,9 @@ func (c *capture) unsent(masker *redact.Masker, floodedTail bool) iter.Seq[spool
 // within returns the start and the end of the output that waits, in room bytes.
 func (c *capture) within(room int64, masker *redact.Masker) iter.Seq[spool.Batch] {
 	chunks := c.lend(math.MaxInt64, math.MaxInt64)
+	if len(chunks) > manyChunks {
+		debug.FreeOSMemory() // what a flood left behind, before encoding takes more
+	}
 	b := batcher{masker: masker}
 	fits := func(next *chunk, reserved int64) bool {
 		b.body = next.appendTo(b.body[:0], masker)

@@ -5,72 +5,20 @@ import (
 	"cmp"
 	"runtime/debug"
 	"sync"
-	"time"
+
+	"github.com/klauspost/compress/s2"
 
 	"jobsd/internal/joblog"
-	"jobsd/internal/redact"
 )
 
 const (
 	// heldBytes is the most memory that output takes while it waits to be sent.
-	heldBytes     = 5 << 20
-	chunkOverhead = 160
+	heldBytes = 4 << 20
 	// assumedLimit stands for max_job_log_bytes until the daemon has said.
 	assumedLimit = 8 << 20
-	// framingBytes is about what a log stores beside each line's text.
-	framingBytes = 64
-	// chunkBytes is how finely output is kept or dropped.
-	chunkBytes = 16 << 10
-	minSpare   = 1 << 10
-	// maxRawLine is how much of a line is masked. It is twice what is kept, so
-	// that a secret which lies across the cut is still recognised.
-	maxRawLine = 2 * joblog.MaxLineBytes
+	// smallBytes is the size under which a chunk's text is not worth packing or using again.
+	smallBytes = 1 << 10
 )
-
-// chunk is whole lines that one stream wrote at one time. They are not masked
-// until they are sent: most of a flood never is.
-type chunk struct {
-	at     time.Time
-	stream string
-	text   []byte
-	// first is the number of its first line in the whole output.
-	first, lines int64
-	// keys is where the stream stood, in or out of a private key, before the chunk.
-	keys redact.Lines
-	// overlong says that text is the start of one line.
-	overlong bool
-	// lent says that someone else may be reading text.
-	lent bool
-}
-
-func (c *chunk) end() int64 { return c.first + c.lines }
-
-// weight is what output takes in a log, and in the wrapper's memory.
-type weight struct{ stored, held int64 }
-
-func (w *weight) add(c *chunk, sign int64) {
-	w.stored += sign * (int64(len(c.text)) + c.lines*framingBytes)
-	w.held += sign * (int64(cap(c.text)) + chunkOverhead)
-}
-
-// queue is chunks in order.
-type queue struct {
-	chunks []*chunk
-	weight
-}
-
-func (q *queue) push(c *chunk) {
-	q.chunks = append(q.chunks, c)
-	q.add(c, 1)
-}
-
-func (q *queue) shift() *chunk {
-	first := q.chunks[0]
-	q.chunks[0] = nil
-	q.chunks = q.chunks[1:]
-	q.add(first, -1)
-	return first
-}
 
 // capture holds the head and the tail of the output that the daemon does not have yet.
 type capture struct {
@@ -87,6 +35,8 @@ type capture struct {
 	// spare is the text of dropped chunks, so that a flood makes little garbage.
 	spare [16][]byte
 	drops int
+	// packing is scratch space.
+	packing []byte
 	// complaint is the last chunk of stderr that was not blank.
 	complaint chunk
 }
@@ -104,9 +54,13 @@ func (c *capture) add(added chunk) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if added.stream == joblog.Stderr && len(bytes.TrimSpace(added.text)) > 0 {
-		text := append(c.complaint.text[:0], added.text...)
-		c.complaint = added
-		c.complaint.text = text
+		c.complaint.text = append(c.complaint.text[:0], added.text...)
+		c.complaint.keys, c.complaint.overlong = added.keys, added.overlong
+	}
+	if added.packed = added.size >= smallBytes && !c.flooded(); added.packed {
+		// All of this is to be kept, and it may come faster than it can be sent.
+		c.packing = s2.Encode(c.packing[:cap(c.packing)], added.text)
+		added.text = c.packing
 	}
 	added.text, added.first = append(c.room(len(added.text)), added.text...), c.lines
 	if c.total.stored < assumedLimit/4 && c.total.held < heldBytes/4 {
@@ -118,7 +72,7 @@ func (c *capture) add(added chunk) {
 	c.lines += added.lines
 	c.total.add(&added, 1)
 	for c.overfull() {
-		if dropped := c.tail.shift(); !dropped.lent && cap(dropped.text) >= minSpare {
+		if dropped := c.tail.shift(); !dropped.lent && cap(dropped.text) >= smallBytes {
 			c.spare[c.drops%len(c.spare)], c.drops = dropped.text[:0], c.drops+1
 		}
 	}
@@ -152,6 +106,7 @@ func (c *capture) overfull() bool {
 	return c.head.held+c.tail.held > heldBytes || c.flooded() && rest.stored >= c.limit/2
 }
 
+// flooded reports whether there was more output than the daemon keeps.
 func (c *capture) flooded() bool { return c.total.stored > c.limit }
 
 // due returns the number of the line up to which output is worth sending now, and

@@ -56,7 +56,7 @@ func TestStartsCommandsAsAShellDoes(t *testing.T) {
 
 	m.env = []string{"ONLY=this"}
 	m.run(ok, "ONLY=this\n", "", "--dir", m.dir, "env")
-	same(m, "jobs", len(m.jobs()), 4)
+	same(m, "the last job", m.last().ID, 4)
 }
 
 func TestInheritedFilesAndIgnoredSignalsReachTheCommand(t *testing.T) {
@@ -77,6 +77,7 @@ func TestWrongFlagsStopNothing(t *testing.T) {
 }
 
 func TestInputs(t *testing.T) {
+	t.Parallel()
 	small, large := "a,b\n", strings.Repeat("0123456789abcdef", 200_000)
 	id := func(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
 	for _, away := range []bool{false, true} {
@@ -116,6 +117,7 @@ func TestOverlappingRunsStayApart(t *testing.T) {
 	for i, w := range slices.Backward(runs) {
 		m.expect(w, fmt.Sprint("exit status ", i), fmt.Sprintf("%d\n%[1]d\n", i), "")
 	}
+	m.awaitDrain()
 	for _, j := range m.jobs() {
 		same(m, "log", m.log(j.ID, joblog.Stdout), fmt.Sprintf("%d\n%[1]d\n", *j.ExitCode))
 	}

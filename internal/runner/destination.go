@@ -90,6 +90,6 @@ func lastConfigFile(path string) string {
 	if err != nil {
 		return ""
 	}
-	defer dir.Close()
+	defer func() { _ = dir.Close() }()
 	return jobstore.LastConfigFile(dir)
 }

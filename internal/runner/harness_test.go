@@ -3,12 +3,14 @@ package runner_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,6 +27,10 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	// Most of these tests wait for other processes, and need no core of their own.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
 	dir, err := os.MkdirTemp("", "jobsd-run")
 	if err != nil {
 		panic(err)
@@ -178,7 +184,7 @@ func (m *machine) get(path string) []byte {
 	defer c.Close()
 	response, err := c.Do(context.Background(), http.MethodGet, path, nil, nil)
 	m.must(err)
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	m.must(err)
 	return body
@@ -198,6 +204,9 @@ func (m *machine) jobs() (jobs []job.Job) {
 // only waits until the one job there is has a status.
 func (m *machine) only(status job.Status) job.Job {
 	m.Helper()
+	if status == job.Succeeded || status == job.Failed {
+		m.awaitDrain()
+	}
 	var jobs []job.Job
 	m.until("a job that is "+status.String(), func() bool {
 		jobs = m.jobs()
@@ -210,6 +219,7 @@ func (m *machine) only(status job.Status) job.Job {
 }
 
 func (m *machine) last() job.Job {
+	m.awaitDrain()
 	jobs := m.jobs()
 	return jobs[len(jobs)-1]
 }
@@ -242,8 +252,10 @@ func (m *machine) spooled() []string {
 
 func (m *machine) awaitDrain() {
 	m.Helper()
-	m.until("an empty spool", func() bool { return len(m.spooled()) == 0 })
+	m.until("an empty spool", func() bool { return !slices.ContainsFunc(m.spooled(), isEntry) })
 }
+
+func isEntry(name string) bool { return filepath.Ext(name) == ".run" }
 
 func same[T comparable](m *machine, what string, got, want T) {
 	m.Helper()

@@ -44,7 +44,7 @@ func openInput(path string, room *int64) (*spool.Input, error) {
 	}
 	input := &spool.Input{Name: validName(filepath.Base(path))}
 	if before.Size() <= *room {
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		// Files under /proc have more than their size says.
 		content, err := io.ReadAll(io.LimitReader(file, *room+1))
 		if *room -= int64(len(content)); err == nil && *room < 0 {

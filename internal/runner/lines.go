@@ -4,8 +4,13 @@ import (
 	"bytes"
 	"time"
 
+	"jobsd/internal/joblog"
 	"jobsd/internal/redact"
 )
+
+// maxRawLine is how much of a line is masked. It is twice what is kept, so
+// that a secret which lies across the cut is still recognised.
+const maxRawLine = 2 * joblog.MaxLineBytes
 
 // splitter turns one stream's writes into chunks of whole lines.
 type splitter struct {
@@ -65,6 +70,6 @@ func (s *splitter) close() {
 
 func (s *splitter) emit(text []byte, overlong bool) {
 	lines := int64(bytes.Count(text, []byte("\n")))
-	s.capture.add(chunk{at: s.last, stream: s.stream, text: text, lines: lines, keys: s.keys, overlong: overlong})
+	s.capture.add(chunk{at: s.last, stream: s.stream, text: text, size: len(text), lines: lines, keys: s.keys, overlong: overlong})
 	s.keys.Skip(text)
 }

@@ -42,6 +42,7 @@ func (m *machine) atTerminal(script string) (press func(keys string), wait func(
 }
 
 func TestCtrlCReachesTheCommandOnce(t *testing.T) {
+	t.Parallel()
 	for name, first := range map[string]string{"plain": ":", "after reading the terminal": "read x"} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)
@@ -75,6 +76,7 @@ func TestTerminalIsReadAndGivenBack(t *testing.T) {
 }
 
 func TestCtrlZAndFg(t *testing.T) {
+	t.Parallel()
 	for name, first := range map[string]string{"plain": "", "after reading the terminal": "read x;"} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)
@@ -106,13 +108,13 @@ func TestFullDiskUnderStdoutIsNoSuccess(t *testing.T) {
 	w.Stdout = full
 	m.must(errors.Join(w.Start(), full.Close()))
 	m.expect(w, "exit status 1", "", "jobsd: cannot write the command's stdout: no space left on device\n")
-	m.awaitDrain()
 	j := m.only(job.Failed)
 	same(m, "result", j.ErrorClass+m.read("went-on"), "stdout\n")
 	same(m, "log", strings.HasSuffix(m.log(j.ID, joblog.Stdout), "\n50000\n"), true)
 }
 
 func TestMemoryIsBounded(t *testing.T) {
+	t.Parallel()
 	peak := regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 	for name, c := range map[string]struct {
 		away   bool

@@ -16,6 +16,7 @@ import (
 )
 
 func TestRunArrivesOnceWithItsTrueTimes(t *testing.T) {
+	t.Parallel()
 	type step func(*machine)
 	nothing := func(*machine) {}
 	serve := func(m *machine) { m.serve() }
@@ -49,7 +50,6 @@ func TestRunArrivesOnceWithItsTrueTimes(t *testing.T) {
 			m.expect(w, "exit status 4", "one\ntwo\n", "")
 			ended := time.Now()
 			c.after(m)
-			m.awaitDrain()
 			j := m.only(job.Failed)
 			same(m, "log", m.log(j.ID, joblog.Stdout), "one\ntwo\n")
 			times := []time.Time{began, j.StartedAt, started, released, m.lines(j.ID)[1].TS, ended}

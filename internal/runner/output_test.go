@@ -28,7 +28,6 @@ func TestBinaryDataPassesThrough(t *testing.T) {
 	m.must(err)
 	m.expect(w, ok, string(data), "")
 	id := m.only(job.Succeeded).ID
-	m.awaitDrain()
 	var lines int64
 	for _, line := range m.lines(id) {
 		lines += max(1, line.Cut)
@@ -50,6 +49,7 @@ func TestOutputIsFollowedLive(t *testing.T) {
 }
 
 func TestLongOutputKeepsHeadAndTail(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		away, cut bool
 		lines     int
@@ -65,7 +65,6 @@ func TestLongOutputKeepsHeadAndTail(t *testing.T) {
 			if c.away {
 				m.serve()
 			}
-			m.awaitDrain()
 			j := m.only(job.Succeeded)
 			lines, next := m.lines(j.ID), int64(1)
 			for i, line := range lines {
@@ -78,6 +77,17 @@ func TestLongOutputKeepsHeadAndTail(t *testing.T) {
 			same(m, "cut", j.Log.Cut, c.cut)
 		})
 	}
+}
+
+func TestBurstThatFitsTheLogIsKeptWhole(t *testing.T) {
+	m := newMachine(t)
+	var text strings.Builder
+	for i := range 7000 {
+		fmt.Fprintln(&text, i, strings.Repeat("word ", 200))
+	}
+	m.run(ok, text.String(), "", "cat", m.write("burst", text.String()))
+	m.serve()
+	same(m, "log", m.log(m.only(job.Succeeded).ID, joblog.Stdout), text.String())
 }
 
 func TestEndlessLineIsCut(t *testing.T) {
@@ -136,7 +146,6 @@ echo '-----BEGIN RSA PRIVATE KEY-----'; sleep 0.05; echo MIIEowIBAAKCAQEAhunter2
 	m.nowhere("hunter2", "acme_1234")
 	m.serve()
 	j := m.only(job.Failed)
-	m.awaitDrain()
 	same(m, "command", j.Command, "sh script --token [REDACTED] [REDACTED]")
 	same(m, "error", j.Error, "password=[REDACTED] [REDACTED]")
 	same(m, "stdout", m.log(j.ID, joblog.Stdout), "[REDACTED]\n[REDACTED]\n")

@@ -34,7 +34,7 @@ func newRelay(out int, stream string, c *capture) (_ *relay, err error) {
 // run relays until every writer has closed the pipe or the reader has left. Once
 // stop is readable it takes only what the pipe already holds.
 func (r *relay) run(stop int32) {
-	defer r.pipe.Close()
+	defer func() { _ = r.pipe.Close() }()
 	defer r.lines.close()
 	pipe, buffer := int(r.pipe.Fd()), make([]byte, readBytes)
 	watched := []unix.PollFd{{Fd: int32(pipe), Events: unix.POLLIN}, {Fd: stop, Events: unix.POLLIN}}

@@ -111,7 +111,7 @@ func launch(args []string, output *capture) (*command, error) {
 	c := &command{process: process{pid: pid, terminal: openTerminal()}, stdout: stdout, stop: stop, relayed: make(chan struct{})}
 	go func() {
 		defer close(c.relayed)
-		defer stopped.Close()
+		defer func() { _ = stopped.Close() }()
 		var relays sync.WaitGroup
 		fd := int32(stopped.Fd())
 		relays.Go(func() { stderr.run(fd) })

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strings"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -51,6 +51,7 @@ func TestSignalsReachTheCommandOnce(t *testing.T) {
 }
 
 func TestTimeoutEndsTheWholeGroup(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ script, ending string }{
 		"obedient":       {"sleep 600 & wait", "signal: terminated"},
 		"stubborn":       {"trap '' TERM; sleep 600 & wait", "signal: killed"},
@@ -62,7 +63,7 @@ func TestTimeoutEndsTheWholeGroup(t *testing.T) {
 			m.serve()
 			alive, held, err := os.Pipe()
 			m.must(err)
-			w := m.prepare("--timeout", "500ms", "sh", "-c", c.script)
+			w := m.prepare("--timeout", "1s", "sh", "-c", c.script)
 			w.ExtraFiles = []*os.File{held}
 			m.must(errors.Join(w.Start(), held.Close()))
 			m.expect(w, c.ending, "", "")
@@ -74,6 +75,7 @@ func TestTimeoutEndsTheWholeGroup(t *testing.T) {
 }
 
 func TestKilledWrapperEndsAsInterrupted(t *testing.T) {
+	t.Parallel()
 	for _, away := range []bool{false, true} {
 		t.Run(fmt.Sprint("away=", away), func(t *testing.T) {
 			m := newMachine(t)
@@ -82,7 +84,7 @@ func TestKilledWrapperEndsAsInterrupted(t *testing.T) {
 			}
 			w := m.start("--lease", "1s", "cat")
 			if away {
-				m.until("word of the start", func() bool { return len(m.spooled()) == 1 && strings.HasSuffix(m.spooled()[0], ".run") })
+				m.until("word of the start", func() bool { return slices.ContainsFunc(m.spooled(), isEntry) })
 			} else {
 				m.only(job.Running)
 			}

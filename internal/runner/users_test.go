@@ -21,5 +21,4 @@ func TestRootSpoolsForAnotherUsersDaemon(t *testing.T) {
 	m.user = &syscall.Credential{Uid: owner, Gid: owner}
 	m.serve()
 	same(m, "owner", m.only(job.Succeeded).Owner, 0)
-	m.awaitDrain()
 }

@@ -53,7 +53,7 @@ func (d *Drain) Pass(ctx context.Context, now time.Time) (more bool, err error) 
 	} else if err != nil {
 		return false, err
 	}
-	defer dir.Close()
+	defer func() { _ = dir.Close() }()
 	files, err := d.waiting(dir, now)
 	taken, failed := map[uint32]int{}, map[uint32]int{}
 	for _, file := range files {
@@ -160,7 +160,7 @@ func (d *Drain) deliver(ctx context.Context, dir int, listed fs.FileInfo) error 
 		return err
 	}
 	file := os.NewFile(uintptr(fd), listed.Name())
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	info, err := file.Stat()
 	switch {
 	case err != nil:

@@ -39,7 +39,7 @@ func (s Spool) Put(e Entry, masker *redact.Masker, log func(room int64) iter.Seq
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
+	defer func() { _ = dir.Close() }()
 	room, err := s.room(dir, e.Report.Status)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.place.Spool, err)
@@ -56,7 +56,7 @@ func (s Spool) Put(e Entry, masker *redact.Masker, log func(room int64) iter.Seq
 // Withdraw removes the entry that Put stored for a report, if it is still there.
 func (s Spool) Withdraw(report job.Report) {
 	if dir, err := s.open(); err == nil {
-		defer dir.Close()
+		defer func() { _ = dir.Close() }()
 		_ = dir.Remove(s.name(report)) // if it stays, delivering it changes nothing
 	}
 }

@@ -64,7 +64,7 @@ func makeIn(parent, name string) (*os.Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer above.Close()
+	defer func() { _ = above.Close() }()
 	if err := above.Mkdir(name, disk.DirMode); errors.Is(err, fs.ErrExist) {
 		return above.OpenRoot(name)
 	} else if err != nil {
