@@ -33,6 +33,8 @@ const (
 	axisGap     = 3
 	// The smallest scales keep a single job from filling the chart, and give it the same height on both sides.
 	smallestUpper, smallestLower = 5, 2
+	// widestRatio between the scales keeps rare failures from looking like an outage.
+	widestRatio = 6
 )
 
 // tally counts finished jobs.
@@ -99,6 +101,7 @@ func (v *visit) chart() *chart {
 	for _, t := range c.tallies {
 		c.upper, c.lower = max(c.upper, t.succeeded+t.other), max(c.lower, t.failed)
 	}
+	c.lower = max(c.lower, c.upper/widestRatio)
 	return c
 }
 

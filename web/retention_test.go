@@ -40,7 +40,22 @@ func TestWarningsAreShown(t *testing.T) {
 	f.view(f.TCP("").Call("GET /sign-in")).omits("max_jobs")
 }
 
-func TestTheArchiveBacklogIsShown(t *testing.T) {
+func TestEveryPageSaysWhenTheStoreTakesNoWrites(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	f.add("a", job.Succeeded, 0)
+	running := f.Daemon.Daemon
+	storetest.Must(t, f.Store.Close())
+	for _, path := range []string{"/", "/jobs", "/jobs/1", "/streams", "/workers", "/retention"} {
+		f.ok(path).says("Reports are refused")
+	}
+	f.view(f.Local().Call("POST /jobs/1/pin").Want(http.StatusServiceUnavailable)).says("job-000001 was not changed")
+	// The fixture would check a store that is closed.
+	f.Daemon.Daemon = nil
+	storetest.Must(t, running.Close())
+}
+
+func TestTheArchiveIsShownWithoutItsPath(t *testing.T) {
 	t.Parallel()
 	notADirectory := filepath.Join(t.TempDir(), "file")
 	storetest.Must(t, os.WriteFile(notADirectory, nil, 0o600))
