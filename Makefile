@@ -37,6 +37,7 @@ vulncheck:
 
 soak:
 	JOBSD_TEST_KILLS=1000 go test -timeout 2h -count 1 -v -run TestKilledDaemon ./cmd/jobsd
+	JOBSD_TEST_SOAK=1 go test -timeout 2h -count 1 -v -run TestSoakOfAYear ./internal/jobstore
 
 bench: build
 	cd internal/bench && go run . -jobsd ../../jobsd $(BENCHFLAGS)

@@ -17,7 +17,7 @@ import (
 var (
 	fencedBlock = regexp.MustCompile("(?ms)^```([^\n]*)\n(.*?)^```$")
 	// beyondTheTest finds examples that would reach another host, change this one, or never end.
-	beyondTheTest = regexp.MustCompile(`\b(ssh|sudo|systemctl|jobsd serve|jobsd demo)\b`)
+	beyondTheTest = regexp.MustCompile(`\b(ssh|sudo|go|make|systemctl|jobsd serve|jobsd demo)\b`)
 	markdownLink  = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]+))?\)`)
 )
 

@@ -51,12 +51,14 @@ func (c *serveCommand) Run(env *environment) (err error) {
 	if err := becomeOwner(dir); err != nil {
 		return err
 	}
+	daemon.TuneMemory()
 	log := env.logger()
 	d, err := daemon.Start(daemon.Options{Dir: dir, Config: settings, DefaultsMeant: c.Config != "", Clock: clock.New(), Log: log})
 	if err != nil {
 		return err
 	}
-	keepMemoryLow()
+	// What the load needed is of no further use.
+	go debug.FreeOSMemory()
 	log.Info("serving", "url", d.Gate.Site().Own.String(), "dir", dir, "config", cmp.Or(settings.File, "defaults"), "version", buildVersion())
 	// Anywhere but on a terminal, the link would end up in a log.
 	if isTerminal(env.stderr) {
@@ -80,14 +82,4 @@ func untilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
 	// Losing the reader of its log must not kill a daemon.
 	signal.Ignore(syscall.SIGPIPE)
 	return signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)
-}
-
-// keepMemoryLow collects garbage sooner than Go would: most of the heap is
-// history that stays, and by default as much again would be held beside it.
-func keepMemoryLow() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
-	}
-	// What the load needed is of no further use.
-	go debug.FreeOSMemory()
 }
