@@ -53,7 +53,7 @@ func (r *riverHistory) fill(reports []job.Report) {
 		var jobs []*riverdriver.JobInsertFullParams
 		for _, report := range batch {
 			jobs = append(jobs, &riverdriver.JobInsertFullParams{
-				Kind: "sync", Queue: "default", MaxAttempts: 1, Priority: 1, State: rivertype.JobStateCompleted, FinalizedAt: &report.FinishedAt,
+				Kind: "sync", Queue: "default", MaxAttempts: 1, Priority: 1, Tags: []string{}, State: rivertype.JobStateCompleted, FinalizedAt: &report.FinishedAt,
 				EncodedArgs: must(json.Marshal(syncArgs{report.Stream, report.Command.Line})),
 				Metadata:    must(json.Marshal(map[string][]job.Event{"progress": report.Progress})),
 			})

@@ -1,6 +1,7 @@
 package jobstore
 
 import (
+	"slices"
 	"time"
 
 	"jobsd/internal/job"
@@ -123,16 +124,21 @@ func (d *draft) put(j job.Job, gained job.Events) *job.Record {
 
 // remove takes jobs out of the history. They are already out of the index.
 func (d *draft) remove(removals []prune.Removal) {
-	for start, end := 0, 0; start < len(removals); start = end {
-		removal := history.Removal{At: d.at.Now, Cause: removals[start].Cause}
-		for ; end < len(removals) && removals[end].Cause == removal.Cause; end++ {
-			removal.IDs = append(removal.IDs, removals[end].Job.ID)
+	var byCause []history.Removal
+	streams := make(map[string]bool)
+	for _, removal := range removals {
+		i := slices.IndexFunc(byCause, func(group history.Removal) bool { return group.Cause == removal.Cause })
+		if i < 0 {
+			i, byCause = len(byCause), append(byCause, history.Removal{At: d.at.Now, Cause: removal.Cause})
 		}
-		d.record(history.Change{Remove: &removal})
+		byCause[i].IDs, streams[removal.Job.Stream] = append(byCause[i].IDs, removal.Job.ID), true
+	}
+	for i := range byCause {
+		d.record(history.Change{Remove: &byCause[i], KeepTombstones: d.policy().MaxTombstones})
 		d.jobsChanged = true
 	}
-	for _, removal := range removals {
-		if stream := d.Stream(removal.Job.Stream); stream.JobCount() == 0 {
+	for name := range streams {
+		if stream := d.Stream(name); stream.JobCount() == 0 {
 			d.trackStream(stream)
 		}
 	}

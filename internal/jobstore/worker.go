@@ -2,10 +2,14 @@ package jobstore
 
 import (
 	"fmt"
+	"time"
 
 	"jobsd/internal/job"
 	"jobsd/internal/jobstore/history"
 )
+
+// sightingPrecision spares a busy worker a second change with each of its reports.
+const sightingPrecision = time.Second
 
 // WorkerHeartbeat records a sign of life from a worker.
 func (s *Store) WorkerHeartbeat(name string) (*View, error) {
@@ -24,7 +28,9 @@ func (s *Store) WorkerHeartbeat(name string) (*View, error) {
 // worker is new and active ones fill the limit. One with an active job always
 // finds room, since max_active bounds those.
 func (d *draft) seeWorker(name string, at job.Instant, working bool) bool {
-	if _, known := d.Worker(name); !known {
+	if worker, known := d.Worker(name); known && at >= worker.FirstSeen && at < worker.LastSeen.Add(sightingPrecision) {
+		return true
+	} else if !known {
 		d.dropSpentWorkers(d.WorkerCount() + 1)
 		if d.WorkerCount() >= d.policy().MaxStreams && !working {
 			return false

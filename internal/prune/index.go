@@ -95,11 +95,20 @@ func (x *Index) file(s *stream, r *job.Record) {
 
 func (x *Index) unfile(s *stream, r *job.Record) {
 	t, e := x.standing.place(r)
-	x.tiers[t].Delete(e)
+	deleteEntry(x.tiers[t], e)
 	x.standing.loads[t].add(r, -1)
 	if t == ageingTier {
-		s.ageing.Delete(e)
+		deleteEntry(s.ageing, e)
 		x.weigh(s, r, -1)
+	}
+}
+
+// deleteEntry spares the search for the first entry, which is the one that a pass removes.
+func deleteEntry(tree *btree.BTreeG[entry], e entry) {
+	if first, _ := tree.Min(); first == e {
+		tree.PopMin()
+	} else {
+		tree.Delete(e)
 	}
 }
 

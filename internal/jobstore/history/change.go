@@ -64,9 +64,9 @@ func (s *State) Apply(c *Change, dropped func(*Tombstone)) error {
 	case c.Job != nil:
 		s.Put(s.rejoin(*c.Job))
 	case c.Remove != nil:
-		return s.remove(c.Remove)
-	case c.KeepTombstones > 0:
-		s.trimTombstones(c.KeepTombstones, dropped)
+		if err := s.remove(c.Remove, c.KeepTombstones, dropped); err != nil {
+			return err
+		}
 	case c.DeclareStream != nil:
 		s.changeStream(c.DeclareStream.Name, c.DeclareStream.At)
 	case c.SeeWorker != nil:
@@ -77,6 +77,9 @@ func (s *State) Apply(c *Change, dropped func(*Tombstone)) error {
 		s.uploadURLs.Set(c.PutUploadURL.Hash, *c.PutUploadURL)
 	case c.ConfigFile != nil:
 		s.ConfigFile = *c.ConfigFile
+	}
+	if c.KeepTombstones > 0 {
+		s.trimTombstones(c.KeepTombstones, dropped)
 	}
 	for _, name := range c.DropStreams {
 		s.dropStream(name)

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 
 	"jobsd/internal/job"
@@ -55,10 +54,16 @@ func Assemble(ledger Ledger, jobs []*job.Record) *State {
 	for _, url := range ledger.UploadURLs {
 		s.uploadURLs.Load(url.Hash, url)
 	}
-	slices.SortFunc(jobs, func(a, b *job.Record) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(jobs, job.CompareID)
 	for _, r := range jobs {
 		s.put(s.changeStream(r.Stream, r.Created), r)
 	}
+	s.changeLists(len(jobs), func(list listIndex) listIndex {
+		for _, r := range jobs {
+			list.replace(nil, r)
+		}
+		return list
+	})
 	for _, deletion := range ledger.Deletions {
 		if s.Job(deletion.ID) == nil {
 			s.deletions.Load(deletion.ID, deletion)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"math"
+	"strings"
 
 	"github.com/tidwall/btree"
 
@@ -30,16 +31,36 @@ func (c Cursor) compare(other Cursor) int {
 	return cmp.Compare(c.ID, other.ID)
 }
 
+// grouping is what a listIndex orders by first.
+type grouping uint8
+
+const (
+	ungrouped grouping = iota
+	streamGroups
+	workerGroups
+)
+
+func (g grouping) of(r *job.Record) string {
+	switch g {
+	case streamGroups:
+		return r.Stream
+	case workerGroups:
+		return r.Worker
+	default:
+		return ""
+	}
+}
+
 // listIndex orders jobs by a group, such as their stream, then by status, then by Cursor.
 type listIndex struct {
-	group func(*job.Record) string
+	group grouping
 	tree  *btree.BTreeG[*job.Record]
 }
 
-func newListIndex(group func(*job.Record) string) listIndex {
+func newListIndex(group grouping) listIndex {
 	less := func(a, b *job.Record) bool {
-		if groupA, groupB := group(a), group(b); groupA != groupB {
-			return groupA < groupB
+		if order := strings.Compare(group.of(a), group.of(b)); order != 0 {
+			return order < 0
 		}
 		if a.Status != b.Status {
 			return a.Status < b.Status
@@ -53,9 +74,33 @@ func (x listIndex) copy() listIndex { return listIndex{x.group, x.tree.Copy()} }
 
 // replace puts r in, and takes old out unless it is nil.
 func (x listIndex) replace(old, r *job.Record) {
+	if x.group == workerGroups && r.Worker == "" { // a job never loses its worker
+		return
+	}
 	if replaced, _ := x.tree.Set(r); old != nil && replaced != old {
 		x.tree.Delete(old)
 	}
+}
+
+// without takes jobs out, and returns the index to use from then on.
+// When they are many, loading the others into a new
+// tree is several times faster than deleting each.
+func (x listIndex) without(gone map[*job.Record]bool) listIndex {
+	const many = 8 // one part in so many
+	if len(gone) < degree || len(gone) < x.tree.Len()/many {
+		for r := range gone {
+			x.tree.Delete(r)
+		}
+		return x
+	}
+	rest := newListIndex(x.group)
+	x.tree.Scan(func(r *job.Record) bool {
+		if !gone[r] {
+			rest.tree.Load(r)
+		}
+		return true
+	})
+	return rest
 }
 
 // older yields a group's jobs with one status that come before from, newest first.
@@ -72,7 +117,7 @@ func (x listIndex) walk(direction func(*job.Record, func(*job.Record) bool), gro
 	return func(yield func(*job.Record) bool) {
 		pivot := &job.Record{Stream: group, Worker: group, Status: status, Created: from.Created, ID: from.ID}
 		direction(pivot, func(r *job.Record) bool {
-			return r.Status == status && x.group(r) == group && (CursorOf(r) == from || yield(r))
+			return r.Status == status && x.group.of(r) == group && (CursorOf(r) == from || yield(r))
 		})
 	}
 }

@@ -132,37 +132,61 @@ type Removal struct {
 	IDs []job.ID `json:"ids"`
 }
 
-func (s *State) remove(removal *Removal) error {
-	for _, id := range removal.IDs {
-		r, _ := s.jobs.Delete(id)
-		if r == nil {
+// remove makes a removal. Of its tombstones it adds only the newest keep of
+// each kind, unless keep is zero, and calls dropped with those of the others that have a key.
+func (s *State) remove(removal *Removal, keep int, dropped func(*Tombstone)) error {
+	records, gone := make([]*job.Record, len(removal.IDs)), make(map[*job.Record]bool, len(removal.IDs))
+	var left [2]int // by kind
+	for i, id := range removal.IDs {
+		if records[i], _ = s.jobs.Delete(id); records[i] == nil {
 			return fmt.Errorf("it removes %s, which does not exist", id)
 		}
-		stream := s.changeStream(r.Stream, r.Created)
-		s.count(stream, r, -1)
-		s.byStatus.tree.Delete(r)
-		s.byStream.tree.Delete(r)
-		if r.Worker != "" {
-			s.byWorker.tree.Delete(r)
-		}
+		gone[records[i]] = true
+		left[kind(records[i].Status)]++
+	}
+	s.changeLists(len(gone), func(list listIndex) listIndex { return list.without(gone) })
 
-		s.Totals.For(removal.Reason).add(r)
-		stream.Removed.add(r)
-		if r.Status.Finished() {
-			if stream.inStreak(r.Outcome()) {
-				stream.Gone.Streak++
-			}
-			stream.Gone.note(r.Outcome())
-		}
-		s.tombstones.add(&Tombstone{
-			ID: id, Stream: r.Stream, Key: r.Key, Status: r.Status, ExitCode: r.ExitCode, ErrorClass: r.ErrorClass,
-			FinishedAt: r.Finished, RemovedAt: removal.At, Cause: removal.Cause, Owner: r.Owner,
-		})
+	for _, r := range records {
+		s.countRemoval(r, removal.Reason)
 		if r.Log != (job.Log{}) {
-			s.deletions.Set(id, Deletion{ID: id, Log: r.Log})
+			s.deletions.Set(r.ID, Deletion{ID: r.ID, Log: r.Log})
+		}
+		if left[kind(r.Status)]--; keep == 0 || left[kind(r.Status)] < keep {
+			s.tombstones.add(removal.tombstone(r))
+		} else if r.Key != "" {
+			dropped(removal.tombstone(r))
 		}
 	}
 	return nil
+}
+
+func (removal *Removal) tombstone(r *job.Record) *Tombstone {
+	return &Tombstone{
+		ID: r.ID, Stream: r.Stream, Key: r.Key, Status: r.Status, ExitCode: r.ExitCode, ErrorClass: r.ErrorClass,
+		FinishedAt: r.Finished, RemovedAt: removal.At, Cause: removal.Cause, Owner: r.Owner,
+	}
+}
+
+// countRemoval moves a job from the counts of what is retained to those of what was removed.
+func (s *State) countRemoval(r *job.Record, reason prune.Reason) {
+	stream := s.changeStream(r.Stream, r.Created)
+	s.count(stream, r, -1)
+	s.Totals.For(reason).add(r)
+	stream.Removed.add(r)
+	if r.Status.Finished() {
+		if stream.inStreak(r.Outcome()) {
+			stream.Gone.Streak++
+		}
+		stream.Gone.note(r.Outcome())
+	}
+}
+
+// kind numbers the two kinds of tombstone.
+func kind(status job.Status) int {
+	if status.Diagnostic() {
+		return 1
+	}
+	return 0
 }
 
 // trimTombstones keeps the newest of each kind, and calls dropped with each of the others.

@@ -54,9 +54,9 @@ func New() *State {
 	return &State{
 		copying:    new(sync.Mutex),
 		jobs:       btree.NewMap[job.ID, *job.Record](degree),
-		byStatus:   newListIndex(func(*job.Record) string { return "" }),
-		byStream:   newListIndex(func(r *job.Record) string { return r.Stream }),
-		byWorker:   newListIndex(func(r *job.Record) string { return r.Worker }),
+		byStatus:   newListIndex(ungrouped),
+		byStream:   newListIndex(streamGroups),
+		byWorker:   newListIndex(workerGroups),
 		tombstones: newTombstones(),
 		streams:    btree.NewMap[string, *Stream](degree),
 		workers:    btree.NewMap[string, Worker](degree),
@@ -115,6 +115,9 @@ func (s *State) Put(r *job.Record) (old *job.Record) {
 		s.splitRemovedStreak(stream, r.Outcome())
 	}
 	old = s.put(stream, r)
+	for _, list := range s.lists() {
+		list.replace(old, r)
+	}
 	s.Totals.EventsDropped += r.EventsDropped
 	if old != nil {
 		s.Totals.EventsDropped -= old.EventsDropped
@@ -122,6 +125,23 @@ func (s *State) Put(r *job.Record) (old *job.Record) {
 	return old
 }
 
+func (s *State) lists() [3]*listIndex { return [...]*listIndex{&s.byStatus, &s.byStream, &s.byWorker} }
+
+// changeLists changes each list index by some number of jobs, side by side when they are many.
+func (s *State) changeLists(jobs int, change func(listIndex) listIndex) {
+	const worthAGoroutine = 1000
+	var all sync.WaitGroup
+	for _, list := range s.lists() {
+		if jobs < worthAGoroutine {
+			*list = change(*list)
+		} else {
+			all.Go(func() { *list = change(*list) })
+		}
+	}
+	all.Wait()
+}
+
+// put is all of Put that a job from jobs.json needs, but for the list indexes.
 func (s *State) put(stream *Stream, r *job.Record) (old *job.Record) {
 	if r.ID > s.LastID {
 		s.LastID = r.ID
@@ -130,11 +150,6 @@ func (s *State) put(stream *Stream, r *job.Record) (old *job.Record) {
 		s.count(stream, old, -1)
 	}
 	s.count(stream, r, +1)
-	s.byStatus.replace(old, r)
-	s.byStream.replace(old, r)
-	if r.Worker != "" { // a job never loses its worker
-		s.byWorker.replace(old, r)
-	}
 	s.longest = max(s.longest, time.Duration(r.Finished-r.Created))
 	s.summarize(stream, old, r)
 	return old
