@@ -21,7 +21,7 @@ demo: build
 test:
 	@command -v chromium >/dev/null || echo 'chromium is not on PATH: the browser tests will be skipped.'
 	@command -v promtool >/dev/null || echo 'promtool is not on PATH: the tests of the alert rules will be skipped.'
-	go test -timeout 30m $(TESTFLAGS) ./...
+	go test -count 1 -timeout 30m $(TESTFLAGS) ./...
 
 generate:
 	go tool templ generate -path web

@@ -27,13 +27,18 @@ Start with:
 	jobsd serve
 	jobsd run --stream backup/db -- pg_dump -f db.sql shop`
 
-type commands struct {
-	Version kong.VersionFlag `help:"Print the version."`
-	// Dir is before the commands, so that it may stand on either side of one.
+// wrapping is all that `jobsd run` needs of the command line.
+type wrapping struct {
 	Dir string `help:"The daemon's directory. By default it is the user's own, else the system's." env:"JOBSD_DIR" placeholder:"DIR"`
 
+	Run runCommand `cmd:"" group:"Record" help:"Run a command and record it."`
+}
+
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+	wrapping
+
 	Serve serveCommand `cmd:"" group:"Record" help:"Run the daemon."`
-	Run   runCommand   `cmd:"" group:"Record" help:"Run a command and record it."`
 	Demo  demoCommand  `cmd:"" group:"Record" help:"Run a daemon with made-up history, in a temporary directory."`
 
 	Status  statusCommand  `cmd:"" group:"Look" help:"Say whether anything is wrong. Exits 1 when a stream is failing or overdue."`
@@ -73,11 +78,20 @@ type usageError struct{ error }
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
 func run(args []string, stdout, stderr io.Writer) int {
-	var cli commands
-	parser := kong.Must(&cli, kong.Name("jobsd"), kong.Description(description), kong.Writers(stdout, stderr),
-		kong.Vars{"version": "jobsd " + buildVersion()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	if len(args) == 0 {
 		args = []string{"--help"}
+	}
+	var cli commands
+	options := []kong.Option{
+		kong.Name("jobsd"), kong.Description(description), kong.Writers(stdout, stderr),
+		kong.Vars{"version": "jobsd " + buildVersion()}, kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	}
+	var parser *kong.Kong
+	if args[0] == "run" {
+		// Building the other commands would add a sixth to the wrapper's overhead.
+		parser = kong.Must(&cli.wrapping, options...)
+	} else {
+		parser = kong.Must(&cli, options...)
 	}
 	command, err := parser.Parse(args)
 	if err != nil {

@@ -102,7 +102,7 @@ func (k *Keeper) Run(ctx context.Context) {
 		k.tend(ctx, view, last)
 		last = view
 		select {
-		case <-view.Replaced():
+		case <-k.store.LogNews():
 		case <-k.appended:
 		case <-k.ticked:
 			last = nil

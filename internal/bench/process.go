@@ -44,7 +44,9 @@ func serve(dir, yaml string) *process {
 }
 
 func (p *process) command(args ...string) *exec.Cmd {
-	return exec.Command(*binary, append([]string{"--dir", p.dir}, args...)...)
+	command := exec.Command(*binary, args...)
+	command.Env = append(os.Environ(), "JOBSD_DIR="+p.dir)
+	return command
 }
 
 func (p *process) call(method, path string, body io.Reader) {

@@ -84,14 +84,6 @@ func eachEvent(dec *jsontext.Decoder, visit func(jsontext.Value)) error {
 	return err
 }
 
-func eventsOf(events []StoredEvent) Events {
-	if len(events) == 0 {
-		return Events{}
-	}
-	array := mustEncode(&events)
-	return Events{joined: array[1 : len(array)-1], count: len(events)}
-}
-
 // Followed returns e with more after it.
 func (e Events) Followed(more Events) Events {
 	switch {
@@ -118,13 +110,4 @@ func (e Events) Newest(count, size int) Events {
 		}
 	}
 	return Events{}
-}
-
-// mustEncode encodes a value that validation has made safe to encode.
-func mustEncode[T Job | []StoredEvent](value *T) []byte {
-	encoded, err := json.Marshal(value, json.Deterministic(true))
-	if err != nil {
-		panic("job: a validated value cannot be encoded: " + err.Error())
-	}
-	return encoded
 }

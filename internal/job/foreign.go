@@ -40,8 +40,8 @@ func ParseForeign(text []byte, m *redact.Masker, now time.Time) (Job, error) {
 		if err := foreign.Progress[i].mask(m); err != nil {
 			return j, err
 		}
+		j.Progress = j.Progress.with(&foreign.Progress[i])
 	}
-	j.Progress = eventsOf(foreign.Progress)
 	j.Inputs = distinct(j.Inputs)
 	if j.Stream == "" {
 		j.Stream = j.derivedStream()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,8 +14,6 @@ const (
 	progressClose = `]`
 	// lineOverhead is the comma and newline that follow a job in jobs.json.
 	lineOverhead = 2
-	// fieldMark cannot occur in UTF-8, so a search never matches across two fields.
-	fieldMark = "\xff"
 )
 
 // Record is a job as the registry holds it: its line of jobs.json, and the
@@ -46,10 +43,8 @@ type Record struct {
 	line       []byte
 	headSize   int32 // bytes of line before the events, or before the closing brace
 	eventCount int32
-	// text is the labels as given, then everything searchable in lower case.
-	text       string
-	labelsSize int32
-	// active saves decoding a job that is still changing.
+	// A finished job has words. An active one is still changing, and is kept decoded instead.
+	words  words
 	active *Job
 }
 
@@ -66,13 +61,15 @@ func NewRecord(j Job, maxEvents int) *Record {
 		return dropped > 0
 	}
 	keep(MaxBytes)
-	head := mustEncode(&j)
-	if room := MaxBytes - lineOverhead - len(head) - len(progressOpen+progressClose); len(events.joined) > room && keep(room-counterRoom) {
-		head = mustEncode(&j)
+	head := j.appendHead(make([]byte, 0, 1024))
+	if room := MaxBytes - lineOverhead - len(head) - len(progressOpen+progressClose+"}"); len(events.joined) > room && keep(room-counterRoom) {
+		head = j.appendHead(head[:0])
 	}
-	head = head[:len(head)-1]
 	return index(&j, appendLine(nil, head, events), len(head), events.count)
 }
+
+// unchecked skips checks that the line passed when it was made.
+var unchecked = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // ParseRecord reads back a line that Record.Line returned.
 func ParseRecord(line []byte) (*Record, error) {
@@ -80,7 +77,7 @@ func ParseRecord(line []byte) (*Record, error) {
 		Job
 		Progress eventTally `json:"progress"`
 	}
-	if err := json.Unmarshal(line, &stored); err != nil {
+	if err := json.Unmarshal(line, &stored, unchecked); err != nil {
 		return nil, err
 	}
 	headSize := len(line) - len("}")
@@ -117,36 +114,24 @@ func index(j *Job, line []byte, headSize, eventCount int) *Record {
 		EventsDropped: j.EventsDropped, Owner: j.Owner, Status: j.Status, Pinned: j.Pinned,
 		line: line, headSize: int32(headSize), eventCount: int32(eventCount),
 	}
-	var labels []byte
-	for name, value := range j.Labels {
-		labels = append(labels, fieldMark+name+"="+value+fieldMark...)
-	}
-	text := append(make([]byte, 0, 256), labels...)
-	text, _ = j.ID.AppendText(text)
-	for _, field := range [...]string{j.Stream, j.Key, j.Type, j.Worker, j.Command, j.Error, j.ErrorClass} {
-		if field != "" {
-			text = append(append(text, fieldMark...), strings.ToLower(field)...)
-		}
-	}
-	for name, value := range j.Labels {
-		text = append(text, fieldMark+strings.ToLower(name+"="+value)...)
-	}
-	r.text, r.labelsSize = string(text), int32(len(labels))
 	if j.Status.Active() {
-		active := *j
-		r.active = &active
+		r.active = new(*j)
+	} else {
+		r.words = wordsOf(j)
 	}
 	return r
 }
 
 // Job returns the whole job.
 func (r *Record) Job() Job {
-	var j Job
-	if r.active != nil {
-		j = *r.active
-	} else if err := json.Unmarshal(r.AppendWith(nil, Events{}), &j); err != nil {
-		panic("job: a record cannot be decoded: " + err.Error())
+	head := r.active
+	if head == nil {
+		head = new(Job)
+		if err := json.Unmarshal(r.AppendWith(nil, Events{}), head); err != nil {
+			panic("job: a record cannot be decoded: " + err.Error())
+		}
 	}
+	j := *head
 	j.Progress = r.Events()
 	return j
 }
@@ -176,22 +161,6 @@ func (r *Record) Lease() Duration {
 		return 0
 	}
 	return r.active.Lease
-}
-
-// HasLabel returns a test for the label "name=value", or for "name" with any value.
-func HasLabel(label string) func(*Record) bool {
-	needle := fieldMark + label + fieldMark
-	if !strings.Contains(label, "=") {
-		needle = fieldMark + label + "="
-	}
-	return func(r *Record) bool { return strings.Contains(r.text[:r.labelsSize], needle) }
-}
-
-// Mentions returns a test for text, in any letter case, in a job's id, stream,
-// key, type, worker, command, error, error class or labels.
-func Mentions(text string) func(*Record) bool {
-	needle := strings.ToLower(text)
-	return func(r *Record) bool { return strings.Contains(r.text[r.labelsSize:], needle) }
 }
 
 // CompareAge orders records oldest first: by finish time, then by id.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -137,13 +138,14 @@ func (j *Job) resultDifference(other *Job) string {
 	return ""
 }
 
-func stamped(now time.Time, events ...Event) Events {
-	stored := make([]StoredEvent, len(events))
-	for i, event := range events {
+func stamped(now time.Time, events ...Event) (encoded Events) {
+	const usualSize = 160
+	encoded.joined = slices.Grow(encoded.joined, usualSize*len(events))
+	for _, event := range events {
 		event.At = notAfter(now, event.At)
-		stored[i].Event = event
+		encoded = encoded.with(&StoredEvent{Event: event})
 	}
-	return eventsOf(stored)
+	return encoded
 }
 
 // notAfter returns a reported time in UTC; one that is missing or in the future becomes now.

@@ -33,8 +33,10 @@ type draft struct {
 	trigger  Trigger
 	lastPass Pass
 
-	payload, spare []byte
-	jobsChanged    bool
+	payload []byte
+	// logNews says that the coming view calls for work on logs.
+	logNews     bool
+	jobsChanged bool
 }
 
 func newDraft(state *history.State, settings *Settings) *draft {
@@ -54,7 +56,7 @@ func newDraft(state *history.State, settings *Settings) *draft {
 
 // follow rebuilds the indexes that depend on the policy.
 func (d *draft) follow(settings *Settings) {
-	d.settings = settings
+	d.settings, d.logNews = settings, true
 	d.index, d.idleStreams = prune.NewIndex(d.policy()), prune.NewIdleQueue()
 	for r := range d.Jobs() {
 		d.index.Add(r)
@@ -69,19 +71,11 @@ func (d *draft) policy() *prune.Policy { return &d.settings.Policy }
 func (d *draft) now() time.Time { return d.at.Now.Time() }
 
 func (d *draft) view() *View {
+	defer func() { d.logNews = false }()
 	return &View{
 		State: d.Copy(), Standing: d.index.Standing(), Masker: d.settings.Masker,
-		LastPass: d.lastPass, AgeHeld: d.at.HoldAge, replaced: make(chan struct{}),
+		LastPass: d.lastPass, AgeHeld: d.at.HoldAge, replaced: make(chan struct{}), logNews: d.logNews,
 	}
-}
-
-func (d *draft) takePayload() []byte {
-	payload := d.payload
-	if d.payload = d.spare[:0]; cap(d.spare) > maxSpareBytes {
-		d.payload = nil
-	}
-	d.spare = nil
-	return payload
 }
 
 // record applies a change and notes it for the journal.
@@ -110,7 +104,10 @@ func (d *draft) put(j job.Job, gained job.Events) *job.Record {
 		}
 	}
 	d.index.Add(r)
-	d.trackWorker(r.Worker)
+	d.logNews = d.logNews || r.Log != job.Log{} && (old == nil || old.Status != r.Status || old.Log != r.Log)
+	if old == nil || old.Worker != r.Worker || old.Status != r.Status {
+		d.trackWorker(r.Worker)
+	}
 
 	if r.Status.Finished() {
 		if old == nil || old.Outcome() != r.Outcome() {
@@ -131,6 +128,7 @@ func (d *draft) remove(removals []prune.Removal) {
 		if i < 0 {
 			i, byCause = len(byCause), append(byCause, history.Removal{At: d.at.Now, Cause: removal.Cause})
 		}
+		d.logNews = d.logNews || removal.Job.Log != job.Log{}
 		byCause[i].IDs, streams[removal.Job.Stream] = append(byCause[i].IDs, removal.Job.ID), true
 	}
 	for i := range byCause {
@@ -163,6 +161,6 @@ func (d *draft) trackStream(stream *history.Stream) {
 
 func (d *draft) trackWorker(name string) {
 	if worker, known := d.Worker(name); known {
-		d.idleWorkers.Track(name, d.WorkerJobs(name, 1) == 0, worker.LastSeen)
+		d.idleWorkers.Track(name, worker.ActiveJobs == 0, worker.LastSeen)
 	}
 }

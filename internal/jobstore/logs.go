@@ -10,6 +10,11 @@ func (v *View) FindOwned(id job.ID, owner job.Owner) (*job.Record, error) {
 	return findOwned(v.State, id, owner)
 }
 
+// LogNews tells its one reader of a view in which a job with a log changed its
+// status or was removed, or the policy changed. Waking a thread for every other
+// view would cost a lone writer a tenth of its time.
+func (s *Store) LogNews() <-chan struct{} { return s.logNews }
+
 // ChangeLogs commits what change does to the logs of those jobs that are still
 // retained. It leaves the jobs' times alone, so it changes no job's age.
 func (s *Store) ChangeLogs(ids []job.ID, change func(*job.Log)) (*View, error) {

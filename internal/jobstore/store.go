@@ -50,8 +50,9 @@ type Store struct {
 	log    *slog.Logger
 	onSync func(time.Duration)
 
-	view  atomic.Pointer[View]
-	fault atomic.Pointer[UnavailableError]
+	view    atomic.Pointer[View]
+	fault   atomic.Pointer[UnavailableError]
+	logNews chan struct{}
 
 	// Locks are taken in the order in which they stand here.
 
@@ -73,15 +74,17 @@ type Store struct {
 	settings *Settings
 	watch    prune.ClockWatch
 	draft    *draft
-	open     *batch
-	flushing bool
+
+	// Commits join the open batch. Last is the newest batch while any is under way.
+	queueMu    sync.Mutex
+	open, last *batch
 }
 
 func newStore(o Options) *Store {
 	began := o.Clock.Now()
 	s := &Store{
-		clock: o.Clock, uptime: o.Uptime, onSync: o.OnSync, settings: &o.Settings,
-		log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), open: newBatch(),
+		clock: o.Clock, uptime: o.Uptime, onSync: o.OnSync, settings: &o.Settings, logNews: make(chan struct{}, 1),
+		log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 	}
 	if s.uptime == nil {
 		s.uptime = func() time.Duration { return o.Clock.Since(began) }
@@ -121,6 +124,12 @@ func (s *Store) Health() *UnavailableError { return s.fault.Load() }
 func (s *Store) publish(v *View) {
 	if old := s.view.Swap(v); old != nil {
 		close(old.replaced)
+	}
+	if v.logNews {
+		select {
+		case s.logNews <- struct{}{}:
+		default:
+		}
 	}
 }
 

@@ -38,6 +38,7 @@ type View struct {
 	AgeHeld bool
 
 	replaced chan struct{}
+	logNews  bool
 }
 
 // Replaced is closed once the store has a newer view.

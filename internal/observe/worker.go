@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"math"
 	"time"
 
 	"jobsd/internal/jobstore/history"
@@ -38,7 +37,7 @@ type WorkerList struct {
 // DescribeWorker returns a worker's summary.
 func (s *Scene) DescribeWorker(w history.Worker) Worker {
 	worker := Worker{
-		Name: w.Name, State: WorkerActive, ActiveJobs: s.WorkerJobs(w.Name, math.MaxInt),
+		Name: w.Name, State: WorkerActive, ActiveJobs: w.ActiveJobs,
 		FirstSeenAt: w.FirstSeen.Time(), LastSeenAt: w.LastSeen.Time(),
 	}
 	if worker.Active = prune.WorkerActive(worker.ActiveJobs, w.LastSeen, s.instant()); !worker.Active {

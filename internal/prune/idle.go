@@ -29,6 +29,9 @@ func NewIdleQueue() *IdleQueue {
 // Track records whether name is idle, and since when.
 func (q *IdleQueue) Track(name string, idle bool, since job.Instant) {
 	if old, ok := q.since[name]; ok {
+		if idle && old == since {
+			return
+		}
 		q.order.Delete(idler{old, name})
 		delete(q.since, name)
 	}

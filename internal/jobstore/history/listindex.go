@@ -31,14 +31,21 @@ func (c Cursor) compare(other Cursor) int {
 	return cmp.Compare(c.ID, other.ID)
 }
 
-// grouping is what a listIndex orders by first.
+// grouping says which jobs a listIndex holds, and what it orders them by first.
+// Active jobs are few and change with every report, so they have one index to themselves.
 type grouping uint8
 
 const (
-	ungrouped grouping = iota
+	allActive grouping = iota
+	allFinished
 	streamGroups
 	workerGroups
+	groupings
 )
+
+func (g grouping) takes(r *job.Record) bool {
+	return r != nil && r.Status.Active() == (g == allActive) && (g != workerGroups || r.Worker != "")
+}
 
 func (g grouping) of(r *job.Record) string {
 	switch g {
@@ -74,10 +81,11 @@ func (x listIndex) copy() listIndex { return listIndex{x.group, x.tree.Copy()} }
 
 // replace puts r in, and takes old out unless it is nil.
 func (x listIndex) replace(old, r *job.Record) {
-	if x.group == workerGroups && r.Worker == "" { // a job never loses its worker
-		return
+	var replaced *job.Record
+	if x.group.takes(r) {
+		replaced, _ = x.tree.Set(r)
 	}
-	if replaced, _ := x.tree.Set(r); old != nil && replaced != old {
+	if x.group.takes(old) && replaced != old {
 		x.tree.Delete(old)
 	}
 }
@@ -89,7 +97,9 @@ func (x listIndex) without(gone map[*job.Record]bool) listIndex {
 	const many = 8 // one part in so many
 	if len(gone) < degree || len(gone) < x.tree.Len()/many {
 		for r := range gone {
-			x.tree.Delete(r)
+			if x.group.takes(r) {
+				x.tree.Delete(r)
+			}
 		}
 		return x
 	}

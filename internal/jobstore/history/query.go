@@ -44,7 +44,7 @@ func (f *Filter) oneStream() (string, bool) {
 }
 
 func (f *Filter) matchesStream(name string) bool {
-	return slices.ContainsFunc(f.Streams, func(match string) bool { return prune.MatchStream(match, name) })
+	return name == f.Stream || slices.ContainsFunc(f.Streams, func(match string) bool { return prune.MatchStream(match, name) })
 }
 
 func (f *Filter) anyStream() bool { return f.Stream == "" && len(f.Streams) == 0 }
@@ -69,26 +69,31 @@ func (f *Filter) tests() (tests []func(*job.Record) bool) {
 	return tests
 }
 
-// search is a filter, ready to run on the index that suits it.
+// search is a filter, ready to run.
 type search struct {
-	index listIndex
-	group string
-	tests []func(*job.Record) bool
+	active, finished scan
 	// Matching jobs were created no later than ceiling, and finished ones no earlier than floor.
 	floor, ceiling Cursor
 }
 
+// scan is the part of an index to go through, and what its jobs must pass.
+type scan struct {
+	index listIndex
+	group string
+	tests []func(*job.Record) bool
+}
+
 func (s *State) search(f *Filter) search {
-	q := search{index: s.byStatus, tests: f.tests(), ceiling: newest}
+	tests := f.tests()
+	all := tests
+	if !f.anyStream() {
+		all = append(slices.Clip(tests), func(r *job.Record) bool { return f.matchesStream(r.Stream) })
+	}
+	q := search{active: scan{s.lists[allActive], "", all}, finished: scan{s.lists[allFinished], "", all}, ceiling: newest}
 	if name, ok := f.oneStream(); ok {
-		q.index, q.group = s.byStream, name
-	} else {
-		if f.Worker != "" {
-			q.index, q.group = s.byWorker, f.Worker
-		}
-		if len(f.Streams) > 0 {
-			q.tests = append(q.tests, func(r *job.Record) bool { return f.matchesStream(r.Stream) })
-		}
+		q.finished = scan{s.lists[streamGroups], name, tests}
+	} else if f.Worker != "" {
+		q.finished = scan{s.lists[workerGroups], f.Worker, all}
 	}
 	if f.Since != 0 {
 		q.floor = Cursor{Created: f.Since.Add(-s.longest)}
@@ -101,16 +106,19 @@ func (s *State) search(f *Filter) search {
 
 // matches yields the matching jobs of one status, newest first, that come after floor.
 func (q *search) matches(status job.Status, floor Cursor) iter.Seq[*job.Record] {
-	if status.Finished() && q.floor.compare(floor) > 0 {
-		floor = q.floor
+	scan := &q.active
+	if status.Finished() {
+		if scan = &q.finished; q.floor.compare(floor) > 0 {
+			floor = q.floor
+		}
 	}
 	return func(yield func(*job.Record) bool) {
 	jobs:
-		for r := range q.index.older(q.group, status, q.ceiling) {
+		for r := range scan.index.older(scan.group, status, q.ceiling) {
 			if CursorOf(r).compare(floor) < 0 {
 				return
 			}
-			for _, test := range q.tests {
+			for _, test := range scan.tests {
 				if !test(r) {
 					continue jobs
 				}
@@ -234,7 +242,14 @@ func (s *State) Neighbours(r *job.Record) (previous, next *job.Record) {
 		previous = page[0]
 	}
 	for _, status := range job.Statuses {
-		for later := range s.byStream.newer(r.Stream, status, CursorOf(r)) {
+		index, group := s.lists[streamGroups], r.Stream
+		if status.Active() {
+			index, group = s.lists[allActive], ""
+		}
+		for later := range index.newer(group, status, CursorOf(r)) {
+			if later.Stream != r.Stream {
+				continue
+			}
 			if next == nil || CursorOf(later).compare(CursorOf(next)) < 0 {
 				next = later
 			}
@@ -250,7 +265,7 @@ func (s *State) Oldest() (oldest *job.Record) {
 		if s.Retained[status] == 0 {
 			continue
 		}
-		for r := range s.byStatus.newer("", status, Cursor{}) {
+		for r := range s.everyJob(status).newer("", status, Cursor{}) {
 			if oldest == nil || job.CompareAge(r, oldest) < 0 {
 				oldest = r
 			}

@@ -30,8 +30,8 @@ type State struct {
 	// ConfigFile is the configuration file that the directory was last served with.
 	ConfigFile string
 
-	jobs                         *btree.Map[job.ID, *job.Record]
-	byStatus, byStream, byWorker listIndex
+	jobs  *btree.Map[job.ID, *job.Record]
+	lists [groupings]listIndex
 	// longest is at least the time from any job's creation to its finish.
 	longest time.Duration
 
@@ -51,12 +51,9 @@ type State struct {
 
 // New returns an empty history.
 func New() *State {
-	return &State{
+	s := &State{
 		copying:    new(sync.Mutex),
 		jobs:       btree.NewMap[job.ID, *job.Record](degree),
-		byStatus:   newListIndex(ungrouped),
-		byStream:   newListIndex(streamGroups),
-		byWorker:   newListIndex(workerGroups),
 		tombstones: newTombstones(),
 		streams:    btree.NewMap[string, *Stream](degree),
 		workers:    btree.NewMap[string, Worker](degree),
@@ -64,6 +61,10 @@ func New() *State {
 		uploadURLs: btree.NewMap[string, UploadURL](degree),
 		deletions:  btree.NewMap[job.ID, Deletion](degree),
 	}
+	for group := range groupings {
+		s.lists[group] = newListIndex(group)
+	}
+	return s
 }
 
 // Copy returns a state that later changes to s do not reach, and the other way
@@ -73,13 +74,13 @@ func (s *State) Copy() *State {
 	s.copying.Lock()
 	defer s.copying.Unlock()
 	s.Settle()
-	if s.ownStreams != nil {
-		s.ownStreams = nil
-	}
+	clear(s.ownStreams)
 	c := *s
-	c.copying = new(sync.Mutex)
+	c.copying, c.ownStreams = new(sync.Mutex), nil
 	c.jobs = s.jobs.Copy()
-	c.byStatus, c.byStream, c.byWorker = s.byStatus.copy(), s.byStream.copy(), s.byWorker.copy()
+	for group, list := range s.lists {
+		c.lists[group] = list.copy()
+	}
 	c.tombstones = s.tombstones.copy()
 	c.streams, c.workers = s.streams.Copy(), s.workers.Copy()
 	c.inputs, c.uploadURLs, c.deletions = s.inputs.Copy(), s.uploadURLs.Copy(), s.deletions.Copy()
@@ -115,7 +116,7 @@ func (s *State) Put(r *job.Record) (old *job.Record) {
 		s.splitRemovedStreak(stream, r.Outcome())
 	}
 	old = s.put(stream, r)
-	for _, list := range s.lists() {
+	for _, list := range s.lists {
 		list.replace(old, r)
 	}
 	s.Totals.EventsDropped += r.EventsDropped
@@ -125,17 +126,23 @@ func (s *State) Put(r *job.Record) (old *job.Record) {
 	return old
 }
 
-func (s *State) lists() [3]*listIndex { return [...]*listIndex{&s.byStatus, &s.byStream, &s.byWorker} }
+// everyJob returns the index that has all the jobs with a status.
+func (s *State) everyJob(status job.Status) listIndex {
+	if status.Active() {
+		return s.lists[allActive]
+	}
+	return s.lists[allFinished]
+}
 
 // changeLists changes each list index by some number of jobs, side by side when they are many.
 func (s *State) changeLists(jobs int, change func(listIndex) listIndex) {
 	const worthAGoroutine = 1000
 	var all sync.WaitGroup
-	for _, list := range s.lists() {
+	for group, list := range s.lists {
 		if jobs < worthAGoroutine {
-			*list = change(*list)
+			s.lists[group] = change(list)
 		} else {
-			all.Go(func() { *list = change(*list) })
+			all.Go(func() { s.lists[group] = change(list) })
 		}
 	}
 	all.Wait()
@@ -143,13 +150,15 @@ func (s *State) changeLists(jobs int, change func(listIndex) listIndex) {
 
 // put is all of Put that a job from jobs.json needs, but for the list indexes.
 func (s *State) put(stream *Stream, r *job.Record) (old *job.Record) {
-	if r.ID > s.LastID {
-		s.LastID = r.ID
-	}
-	if old, _ = s.jobs.Load(r.ID, r); old != nil {
+	s.LastID = max(s.LastID, r.ID)
+	if old, _ = s.jobs.Set(r.ID, r); old != nil {
 		s.count(stream, old, -1)
 	}
 	s.count(stream, r, +1)
+	if was, is := workerAt(old), workerAt(r); was != is {
+		s.countWork(was, old, -1)
+		s.countWork(is, r, +1)
+	}
 	s.longest = max(s.longest, time.Duration(r.Finished-r.Created))
 	s.summarize(stream, old, r)
 	return old

@@ -152,7 +152,7 @@ func (s *State) Settle() {
 			if status == job.Succeeded {
 				continue
 			}
-			for r := range s.byStream.older(stream.Name, status, newest) {
+			for r := range s.lists[streamGroups].older(stream.Name, status, newest) {
 				if stream.inStreak(r.Outcome()) {
 					stream.Outcomes.Streak++
 				}

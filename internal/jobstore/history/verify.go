@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"time"
@@ -24,21 +25,28 @@ func differ[T comparable](what string, got, want T) error {
 	return fmt.Errorf("%s: %+v, where %+v is expected", what, got, want)
 }
 
-func (x listIndex) holds(r *job.Record) bool {
-	held, _ := x.tree.Get(r)
-	return held == r
+func (x listIndex) verify(jobs iter.Seq[*job.Record]) error {
+	count := 0
+	for r := range jobs {
+		if !x.group.takes(r) {
+			continue
+		}
+		if held, _ := x.tree.Get(r); held != r {
+			return fmt.Errorf("%s is missing from an index", r.ID)
+		}
+		count++
+	}
+	return differ("jobs in an index", x.tree.Len(), count)
 }
 
 func (s *State) verifyJobs() error {
 	var retained job.ByStatus[int]
 	var size int64
-	withWorker := 0
+	atWork := make(map[string]int)
 	for r := range s.Jobs() {
 		switch {
 		case r.ID == 0 || r.ID > s.LastID:
 			return fmt.Errorf("%s is beyond the id counter, %d", r.ID, s.LastID)
-		case !s.byStatus.holds(r) || !s.byStream.holds(r) || r.Worker != "" && !s.byWorker.holds(r):
-			return fmt.Errorf("%s is missing from an index", r.ID)
 		case s.Stream(r.Stream) == nil:
 			return fmt.Errorf("%s has a stream without a summary", r.ID)
 		case time.Duration(r.Finished-r.Created) > s.longest:
@@ -46,17 +54,16 @@ func (s *State) verifyJobs() error {
 		}
 		retained[r.Status]++
 		size += r.Size()
-		if r.Worker != "" {
-			withWorker++
-		}
+		atWork[workerAt(r)]++
 	}
-	return cmp.Or(
-		differ("jobs by status", s.Retained, retained),
-		differ("bytes of jobs", s.Bytes, size),
-		differ("jobs in the index by status", s.byStatus.tree.Len(), s.JobCount()),
-		differ("jobs in the index by stream", s.byStream.tree.Len(), s.JobCount()),
-		differ("jobs in the index by worker", s.byWorker.tree.Len(), withWorker),
-	)
+	err := cmp.Or(differ("jobs by status", s.Retained, retained), differ("bytes of jobs", s.Bytes, size))
+	for _, list := range s.lists {
+		err = cmp.Or(err, list.verify(s.Jobs()))
+	}
+	for worker := range s.Workers("") {
+		err = cmp.Or(err, differ("active jobs of worker "+worker.Name, worker.ActiveJobs, atWork[worker.Name]))
+	}
+	return err
 }
 
 func (s *State) verifyStreams() error {

@@ -8,9 +8,10 @@ import (
 
 // Worker is a host or process that runs jobs.
 type Worker struct {
-	Name      string      `json:"name"`
-	FirstSeen job.Instant `json:"first_seen_at"`
-	LastSeen  job.Instant `json:"last_seen_at"`
+	Name       string      `json:"name"`
+	FirstSeen  job.Instant `json:"first_seen_at"`
+	LastSeen   job.Instant `json:"last_seen_at"`
+	ActiveJobs int         `json:"-"`
 }
 
 // Sighting is a sign of life from a worker, or the declaration of a stream.
@@ -28,19 +29,24 @@ func (s *State) Workers(from string) iter.Seq[Worker] { return values(s.workers,
 // WorkerCount is the number of known workers.
 func (s *State) WorkerCount() int { return s.workers.Len() }
 
-// WorkerJobs counts a worker's active jobs, up to a limit.
-func (s *State) WorkerJobs(name string, limit int) (count int) {
-	for _, status := range job.ActiveStatuses {
-		if s.Retained[status] == 0 {
-			continue
-		}
-		for range s.byWorker.older(name, status, newest) {
-			if count++; count == limit {
-				return count
-			}
-		}
+// workerAt returns the worker that is at work on a job, which may be nil, or "".
+func workerAt(r *job.Record) string {
+	if r == nil || r.Status.Finished() {
+		return ""
 	}
-	return count
+	return r.Worker
+}
+
+func (s *State) countWork(name string, r *job.Record, sign int) {
+	if name == "" {
+		return
+	}
+	worker, known := s.workers.Get(name)
+	if !known {
+		worker = Worker{Name: name, FirstSeen: r.Created, LastSeen: r.Finished}
+	}
+	worker.ActiveJobs += sign
+	s.workers.Set(name, worker)
 }
 
 func (s *State) seeWorker(seen Sighting) {
