@@ -51,7 +51,6 @@ func (c *serveCommand) Run(env *environment) (err error) {
 	if err := becomeOwner(dir); err != nil {
 		return err
 	}
-	daemon.TuneMemory()
 	log := env.logger()
 	d, err := daemon.Start(daemon.Options{Dir: dir, Config: settings, DefaultsMeant: c.Config != "", Clock: clock.New(), Log: log})
 	if err != nil {

@@ -25,6 +25,12 @@ type connection struct {
 	token string
 }
 
+// newConnection returns one that lasts until its server stops.
+func newConnection(network, address, token string) *connection {
+	conn := must(net.Dial(network, address))
+	return &connection{Conn: conn, in: bufio.NewReader(conn), token: token}
+}
+
 func (c *connection) send(method, path string, body []byte) []byte {
 	must(fmt.Fprintf(c, "%s /api/v1%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", method, path, c.token, len(body), body))
 	response := must(http.ReadResponse(c.in, nil))
@@ -50,9 +56,7 @@ func (c *connection) finish(id job.ID, end job.Change) {
 func writeOverHTTP(address, token string) time.Duration {
 	connections := make([]*connection, writers)
 	for i := range connections {
-		conn := must(net.Dial("tcp", address))
-		defer func() { check(conn.Close()) }()
-		connections[i] = &connection{Conn: conn, in: bufio.NewReader(conn), token: token}
+		connections[i] = newConnection("tcp", address, token)
 	}
 	return together(writers, func(writer int) int { return live(connections[writer], writer) })
 }

@@ -10,14 +10,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"jobsd/internal/daemon"
 )
 
 var (
@@ -40,7 +39,6 @@ func main() {
 	*binary = must(filepath.Abs(*binary))
 	scratch = must(os.MkdirTemp(*parent, "bench"))
 	defer func() { check(os.RemoveAll(scratch)) }()
-	daemon.TuneMemory()
 	if *profile != "" {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
@@ -68,6 +66,7 @@ func inTurns(sides ...turn) []time.Duration {
 	taken := make([][]time.Duration, len(sides))
 	for range *rounds {
 		for i, side := range sides {
+			debug.SetGCPercent(100) // a daemon in this process has set its own
 			runtime.GC()
 			taken[i] = append(taken[i], side())
 		}

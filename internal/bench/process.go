@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -91,7 +90,6 @@ func compareStart() {
 		return timed(func() { p = serve(dir, capped(large)) })
 	}, func() time.Duration {
 		text := must(os.ReadFile(filepath.Join(dir, "jobs.json")))
-		defer debug.SetGCPercent(debug.SetGCPercent(100))
 		var jobs []plainJob
 		return timed(func() { require(json.Unmarshal(text, &jobs) == nil && len(jobs) == large, "the file decodes") })
 	})
@@ -126,7 +124,7 @@ func compareRun() {
 
 func measureMemory() {
 	fmt.Println()
-	row("History", "`jobs.json`", "Resident when idle", "After 64 writers", "Allowed", "Written in 3 idle seconds")
+	row("History", "`jobs.json`", "Allowed", "Resident after the start", "After 2,000 jobs, 5 ms apart", "In a flood of 64 writers", "Written in 3 idle seconds")
 	shapes := []shape{{1, 1, 0}, {10_000, 20, 0}, {10_000, 20, 5}, {large, 20, 0}, usual, {large, 10_000, 5}}
 	if *million {
 		shapes = append(shapes, shape{1_000_000, 20, 5})
@@ -140,15 +138,25 @@ func measureMemory() {
 		size := must(os.Stat(filepath.Join(p.dir, "jobs.json"))).Size()
 
 		report := s.reports(time.Now())[s.jobs-1]
-		together(writers, func(int) int {
-			p.call(http.MethodPost, "/jobs", client.JSON(report))
+		connections := make([]*connection, writers)
+		connections[0] = newConnection("unix", client.PlaceOf(p.dir).Socket, "")
+		for range 2000 {
+			connections[0].create(report)
+			time.Sleep(5 * time.Millisecond)
+		}
+		steady := p.figure("status", "VmRSS") << 10
+		for i := range connections {
+			connections[i] = newConnection("unix", client.PlaceOf(p.dir).Socket, "")
+		}
+		together(writers, func(writer int) int {
+			connections[writer].create(report)
 			return 1
 		})
 		busy, allowed := p.figure("status", "VmRSS")<<10, 30<<20+size*5/2
 		p.stop()
 		check(os.RemoveAll(p.dir))
 		row(fmt.Sprintf("%s jobs of %d events in %s streams", humanize.Comma(int64(s.jobs)), s.events, humanize.Comma(int64(s.streams))),
-			asSize(size), asSize(idle)+missed(idle > allowed), asSize(busy)+missed(busy > allowed), asSize(allowed), asSize(written))
+			asSize(size), asSize(allowed), asSize(idle)+missed(idle > allowed), asSize(steady)+missed(steady > allowed), asSize(busy)+missed(busy > allowed), asSize(written))
 	}
 }
 

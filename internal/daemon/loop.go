@@ -19,6 +19,7 @@ func (d *Daemon) Run(ctx context.Context, hangups <-chan os.Signal, load func() 
 	pulse, tick := d.clock.Ticker(jobstore.PulseInterval), d.clock.Ticker(d.config.Policy.Interval)
 	defer pulse.Stop()
 	defer tick.Stop()
+	var heap heapTuner
 	notify(systemd.SdNotifyReady)
 	defer notify(systemd.SdNotifyStopping)
 	for {
@@ -30,6 +31,7 @@ func (d *Daemon) Run(ctx context.Context, hangups <-chan os.Signal, load func() 
 		case <-pulse.C:
 			// A pulse goes through the store's locks, so the watchdog notices a store that hangs.
 			d.Pulse()
+			heap.tune(d.Store.View().Bytes)
 			notify(systemd.SdNotifyWatchdog)
 		case <-tick.C:
 			d.Tick()

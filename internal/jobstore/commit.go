@@ -148,3 +148,10 @@ func (s *Store) drain() {
 		<-last.done
 	}
 }
+
+// writing reports whether a commit is under way.
+func (s *Store) writing() bool {
+	s.queueMu.Lock()
+	defer s.queueMu.Unlock()
+	return s.last != nil
+}

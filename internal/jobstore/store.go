@@ -104,6 +104,7 @@ func Open(o Options) (*Store, error) {
 		return nil, &ConfigMissingError{File: last}
 	}
 	s.files, s.sequence = found.files, found.end.Sequence
+	s.files.busy = s.writing
 	s.draft = newDraft(found.state, s.settings)
 	s.publish(s.draft.view())
 	s.takeOver(found)
