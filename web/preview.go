@@ -9,7 +9,6 @@ import (
 
 	"jobsd/internal/config"
 	"jobsd/internal/job"
-	"jobsd/internal/jobstore"
 	"jobsd/internal/observe"
 	"jobsd/internal/prune"
 )
@@ -47,31 +46,39 @@ var (
 type previewPage struct {
 	filter
 	// yaml is the settings that differ from those in force. Without any there is no plan.
-	yaml    string
-	plan    jobstore.Plan
+	yaml string
+	// planned says that the rest is known: what would go, and the last of it to have finished.
+	planned bool
+	gone    prune.Load
 	removed job.ByStatus[int]
-	// newest are the last to have finished of the jobs that would go.
-	newest []prune.Removal
+	newest  []prune.Removal
 }
 
 func (s *site) preview(v *visit) page {
 	policy, form := v.proposedPolicy()
 	p := &previewPage{filter: form, yaml: differences(v.Policy, &policy)}
-	if p.problems == nil && p.yaml != "" {
-		p.plan = s.planReload(v, policy)
-		for _, removal := range p.plan.Remove {
-			p.removed[removal.Job.Status]++
+	if p.planned = p.problems == nil && p.yaml != ""; p.planned {
+		s.planning.Lock()
+		defer s.planning.Unlock()
+		// A pass removes old jobs first, so going backwards finds the newest at once.
+		for _, removal := range slices.Backward(prune.NewIndex(&policy, v.Jobs()).Pass(prune.Moment{Now: job.InstantOf(v.Now)})) {
+			p.count(removal)
 		}
-		slices.SortFunc(p.plan.Remove, func(a, b prune.Removal) int { return job.CompareAge(b.Job, a.Job) })
-		p.newest = p.plan.Remove[:min(shownDoomed, len(p.plan.Remove))]
 	}
 	return page{status: p.status(), title: previewTitle, section: "/retention", body: p.html()}
 }
 
-func (s *site) planReload(v *visit, policy prune.Policy) jobstore.Plan {
-	s.planning.Lock()
-	defer s.planning.Unlock()
-	return v.PlanReload(policy, v.Now)
+func (p *previewPage) count(removal prune.Removal) {
+	r := removal.Job
+	p.removed[r.Status]++
+	p.gone.Jobs++
+	p.gone.Bytes += r.Size()
+	if len(p.newest) == shownDoomed && job.CompareAge(r, p.newest[shownDoomed-1].Job) < 0 {
+		return
+	}
+	place, _ := slices.BinarySearchFunc(p.newest, r, func(shown prune.Removal, r *job.Record) int { return job.CompareAge(r, shown.Job) })
+	p.newest = slices.Insert(p.newest, place, removal)
+	p.newest = p.newest[:min(shownDoomed, len(p.newest))]
 }
 
 // proposedPolicy is the policy in force with the URL's settings, read as the configuration file's are.
@@ -115,8 +122,8 @@ func differences(from, to *prune.Policy) string {
 func (p *previewPage) value(s setting) string { return cmp.Or(p.query.Get(s.key), s.in(p.Policy)) }
 
 func (p *previewPage) verdict() string {
-	if len(p.plan.Remove) == 0 {
+	if p.gone.Jobs == 0 {
 		return "A reload now would remove nothing"
 	}
-	return "A reload now would remove " + number(len(p.plan.Remove)) + " of " + observe.Count(p.JobCount(), "job")
+	return "A reload now would remove " + number(p.gone.Jobs) + " of " + observe.Count(p.JobCount(), "job")
 }

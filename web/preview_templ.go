@@ -112,7 +112,7 @@ func (p *previewPage) html() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if p.plan.After != nil {
+		if p.planned {
 			templ_7745c5c3_Err = p.result().Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -284,7 +284,7 @@ func (p *previewPage) result() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = amount(p.plan.After.Retained[status]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = amount(p.Retained[status]-p.removed[status]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -299,7 +299,7 @@ func (p *previewPage) result() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = card("result", p.verdict(), caption(size(p.Bytes)+" → "+size(p.plan.After.Bytes))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("result", p.verdict(), caption(size(p.Bytes)+" → "+size(p.Bytes-p.gone.Bytes))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -372,7 +372,7 @@ func (p *previewPage) result() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = card("doomed", "Jobs that would go", caption("The newest "+number(len(p.newest))+" of "+observe.Count(len(p.plan.Remove), "job"))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = card("doomed", "Jobs that would go", caption("The newest "+number(len(p.newest))+" of "+observe.Count(p.gone.Jobs, "job"))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

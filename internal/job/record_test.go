@@ -2,12 +2,15 @@ package job_test
 
 import (
 	"bytes"
+	"errors"
 	"math"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"jobsd/internal/job"
@@ -104,4 +107,37 @@ func FuzzRecordRoundTrip(f *testing.F) {
 			t.Errorf("%s has the head %s and %d events", first.Line(), head, second.Events().Len())
 		}
 	})
+}
+
+func TestEncodingAgreesWithTheStructTags(t *testing.T) {
+	event := job.Event{At: now, Type: "t", Phase: "p", Message: "\"m\"\n", Data: jsontext.Value(`{"a":[1]}`)}
+	full, _, err := job.Job{
+		ID: 7, Stream: "s\\", Status: job.Running, CreatedAt: now.Add(1), Type: "t", Worker: "w", Command: "c <&>", Error: "é\x01", ErrorClass: "e",
+		Labels: map[string]string{"b": "", "a": "1"}, ExitCode: new(0), Steps: 2, Completed: 1, Key: "k", Lease: job.Duration(90 * time.Second),
+		Inputs: []string{"i", "j"}, Pinned: true, Log: job.Log{Name: "n", Archived: true, Evicted: true, Cut: true}, Owner: 1001, EventsDropped: 3,
+		Unknown: jsontext.Value(`{"x":{"y":1}}`),
+	}.Heard(now, event)
+	if err != nil {
+		t.Fatal(err)
+	}
+	full = full.Interrupt(job.ByLease, now)
+	for _, value := range []reflect.Value{reflect.ValueOf(full), reflect.ValueOf(full.Log), reflect.ValueOf(event)} {
+		for field, content := range value.Fields() {
+			if content.IsZero() {
+				t.Errorf("this test does not set %s", field.Name)
+			}
+		}
+	}
+	same := func(got, want jsontext.Value) {
+		if errors.Join(got.Canonicalize(), want.Canonicalize()) != nil || !bytes.Equal(got, want) {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+	for _, j := range []job.Job{full, {ID: 1, Stream: "s", Status: job.Queued}} {
+		byTags, _ := json.Marshal(&j)
+		same(bytes.Clone(job.NewRecord(j, 1).Line()), byTags)
+	}
+	stored, _ := full.Progress.MarshalJSON()
+	byTags, _ := json.Marshal([]job.Event{event})
+	same(stored, byTags)
 }

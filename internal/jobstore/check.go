@@ -36,11 +36,7 @@ func (s *Store) Check() error {
 
 // verifyStanding compares the policy's answers with those of an index built afresh.
 func (v *View) verifyStanding() error {
-	index := prune.NewIndex(v.Policy)
-	for r := range v.Jobs() {
-		index.Add(r)
-	}
-	fresh := index.Standing()
+	fresh := prune.NewIndex(v.Policy, v.Jobs()).Standing()
 	for r := range v.Jobs() {
 		if got, want := v.Verdict(r), fresh.Verdict(r); got != want {
 			return fmt.Errorf("%s is kept as %+v, where %+v is expected", r.ID, got, want)

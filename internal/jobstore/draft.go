@@ -57,10 +57,8 @@ func newDraft(state *history.State, settings *Settings) *draft {
 // follow rebuilds the indexes that depend on the policy.
 func (d *draft) follow(settings *Settings) {
 	d.settings, d.logNews = settings, true
-	d.index, d.idleStreams = prune.NewIndex(d.policy()), prune.NewIdleQueue()
-	for r := range d.Jobs() {
-		d.index.Add(r)
-	}
+	d.index, d.idleStreams = prune.NewIndex(d.policy(), d.Jobs()), prune.NewIdleQueue()
+	d.index.SortByStream()
 	for stream := range d.Streams("") {
 		d.trackStream(stream)
 	}

@@ -2,7 +2,6 @@ package jobstore
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 
 	"jobsd/internal/disk"
@@ -78,11 +77,7 @@ func (f *files) stage(name string, state *history.State) (snapshot.Checksum, err
 	if err != nil {
 		return "", err
 	}
-	var out io.Writer = io.NewOffsetWriter(file, 0)
-	if f.busy != nil {
-		out = &politeWriter{out, file, f.busy}
-	}
-	checksum, err := snapshot.Write(out, state.Jobs())
+	checksum, err := snapshot.Write(disk.PoliteWriter(file, f.busy), state.Jobs())
 	if err == nil {
 		err = file.Sync()
 	}
@@ -91,22 +86,6 @@ func (f *files) stage(name string, state *history.State) (snapshot.Checksum, err
 	}
 	// The ledger must not reach the disk ahead of the file that it names.
 	return checksum, f.fs.SyncDir(".")
-}
-
-// politeWriter syncs each piece of a snapshot while reports are being written.
-// Left to pile up, the whole file would stand before their syncs in the disk's queue.
-type politeWriter struct {
-	io.Writer
-	file disk.File
-	busy func() bool
-}
-
-func (w *politeWriter) Write(piece []byte) (int, error) {
-	n, err := w.Writer.Write(piece)
-	if err == nil && len(piece) == snapshot.PieceBytes && w.busy() {
-		err = w.file.Sync()
-	}
-	return n, err
 }
 
 // finish completes the unfinished checkpoint, if there is one.

@@ -71,7 +71,7 @@ func (v *View) Files() (jobs, ledger []byte, err error) {
 	return out.Bytes(), ledger, err
 }
 
-// Plan is what a pass would do.
+// Plan is what a start would do.
 type Plan struct {
 	// After is the history that would be left.
 	After *View
@@ -81,18 +81,9 @@ type Plan struct {
 
 // PlanStart returns what a start at some time, with some policy, would keep and remove.
 func (v *View) PlanStart(policy prune.Policy, at time.Time) Plan {
-	return v.plan(policy, at, (*draft).start)
-}
-
-// PlanReload returns what reloading some policy at some time would keep and remove.
-func (v *View) PlanReload(policy prune.Policy, at time.Time) Plan {
-	return v.plan(policy, at, func(d *draft) { d.adoptPolicy(OnReload) })
-}
-
-func (v *View) plan(policy prune.Policy, at time.Time, change func(*draft)) Plan {
 	d := newDraft(v.Copy(), &Settings{Policy: policy, Masker: v.Masker})
 	d.at = prune.Moment{Now: job.InstantOf(at)}
-	change(d)
+	d.start()
 	removals := d.conclude()
 	slices.SortFunc(removals, func(a, b prune.Removal) int { return cmp.Compare(a.Job.ID, b.Job.ID) })
 	return Plan{After: d.view(), Remove: removals}

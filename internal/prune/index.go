@@ -1,6 +1,8 @@
 package prune
 
 import (
+	"iter"
+
 	"github.com/tidwall/btree"
 
 	"jobsd/internal/job"
@@ -11,7 +13,11 @@ import (
 type Index struct {
 	standing Standing
 	tiers    [tiers]*btree.BTreeG[entry]
-	streams  map[string]*stream
+	// hints remember where each status was last filed, which is where the next goes when jobs come in order.
+	hints   job.ByStatus[btree.PathHint]
+	streams map[string]*stream
+	// byStream says that the streams have their own orders of ageing jobs.
+	byStream bool
 	// noisy holds the streams that are noisy for at least one cap.
 	noisy map[string]*stream
 	// Each stream's latest failures are candidates for protection: chosen has
@@ -21,8 +27,9 @@ type Index struct {
 
 // stream is one stream's part of the index.
 type stream struct {
-	name   string
-	jobs   int
+	name string
+	jobs int
+	// ageing is nil until the index is sorted by stream.
 	ageing *btree.BTreeG[entry]
 	load   Load // of ageing
 	// failures has the failed jobs before the interrupted ones, each newest first.
@@ -30,8 +37,8 @@ type stream struct {
 	candidates [2]*job.Record
 }
 
-// NewIndex returns an empty index for a policy, which must not change afterwards.
-func NewIndex(policy *Policy) *Index {
+// NewIndex returns an index of jobs under a policy, which must not change afterwards.
+func NewIndex(policy *Policy, jobs iter.Seq[*job.Record]) *Index {
 	x := &Index{
 		standing: Standing{Policy: policy, protected: new(btree.Map[job.ID, struct{}])},
 		streams:  make(map[string]*stream),
@@ -42,6 +49,13 @@ func NewIndex(policy *Policy) *Index {
 	for t := range x.tiers {
 		x.tiers[t] = newEntryTree()
 	}
+	// Electing once at the end spares each failure the protection that the next takes from it.
+	for r := range jobs {
+		x.add(r)
+	}
+	for _, s := range x.streams {
+		x.elect(s)
+	}
 	return x
 }
 
@@ -51,19 +65,24 @@ func newEntryTree() *btree.BTreeG[entry] {
 
 // Add puts a job under the policy. An active job is never pruned, so it is ignored.
 func (x *Index) Add(r *job.Record) {
+	if x.add(r); r.Status.Failure() {
+		x.elect(x.streams[r.Stream])
+	}
+}
+
+func (x *Index) add(r *job.Record) {
 	if r.Status.Active() {
 		return
 	}
 	s := x.streams[r.Stream]
 	if s == nil {
-		s = &stream{name: r.Stream, ageing: newEntryTree(), failures: newFailureTree()}
+		s = &stream{name: r.Stream, failures: newFailureTree()}
 		x.streams[r.Stream] = s
 	}
 	s.jobs++
 	x.file(s, r)
 	if r.Status.Failure() {
 		s.failures.Set(r)
-		x.elect(s)
 	}
 }
 
@@ -85,10 +104,12 @@ func (x *Index) Remove(r *job.Record) {
 
 func (x *Index) file(s *stream, r *job.Record) {
 	t, e := x.standing.place(r)
-	x.tiers[t].Load(e)
+	x.tiers[t].SetHint(e, &x.hints[r.Status])
 	x.standing.loads[t].add(r, +1)
 	if t == ageingTier {
-		s.ageing.Load(e)
+		if x.byStream {
+			s.file(e)
+		}
 		x.weigh(s, r, +1)
 	}
 }
@@ -98,8 +119,29 @@ func (x *Index) unfile(s *stream, r *job.Record) {
 	deleteEntry(x.tiers[t], e)
 	x.standing.loads[t].add(r, -1)
 	if t == ageingTier {
-		deleteEntry(s.ageing, e)
+		if x.byStream {
+			deleteEntry(s.ageing, e)
+		}
 		x.weigh(s, r, -1)
+	}
+}
+
+func (s *stream) file(e entry) {
+	if s.ageing == nil {
+		s.ageing = newEntryTree()
+	}
+	s.ageing.Load(e)
+}
+
+// SortByStream makes the orders that evicting from a noisy stream needs. A pass
+// does so when it must. An index that is kept does it beforehand, so that no completion waits for it.
+func (x *Index) SortByStream() {
+	if !x.byStream {
+		x.byStream = true
+		x.tiers[ageingTier].Scan(func(e entry) bool {
+			x.streams[e.job.Stream].file(e)
+			return true
+		})
 	}
 }
 

@@ -21,7 +21,7 @@ func (s *logShelf) add(bytes int64, j job.Job) job.ID {
 func (s *logShelf) evictTo(maxBytes int64) ([]job.ID, []LogCut) {
 	policy := Default()
 	policy.MaxLogBytes = maxBytes
-	index := NewIndex(&policy)
+	index := NewIndex(&policy, slices.Values([]*job.Record{}))
 	for _, log := range *s {
 		index.Add(log.Job)
 	}

@@ -97,6 +97,7 @@ func (x *Index) victim(limit limit) *job.Record {
 		}
 	}
 	if noisiest != nil {
+		x.SortByStream()
 		next, _ := noisiest.ageing.Min()
 		return next.job
 	}

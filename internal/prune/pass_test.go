@@ -36,8 +36,9 @@ func padded(size int) func(*job.Job) { return func(j *job.Job) { j.Error = strin
 
 // pass returns every job's reason, and the removed jobs in order.
 func (js jobs) pass(policy prune.Policy) (fates map[job.ID]prune.Reason, removed []job.ID, after prune.Standing) {
-	index := prune.NewIndex(&policy)
-	for _, r := range js {
+	// Half come at once, as at a start, and half one by one.
+	index := prune.NewIndex(&policy, slices.Values(js[:len(js)/2]))
+	for _, r := range js[len(js)/2:] {
 		index.Add(r)
 	}
 	fates = make(map[job.ID]prune.Reason)
@@ -195,12 +196,10 @@ func TestCrowdedWarnsBeforeAnythingExemptIsLost(t *testing.T) {
 func TestHoldingAgeLeavesOnlyTheCaps(t *testing.T) {
 	policy := prune.Default()
 	policy.MaxJobs = 1
-	index := prune.NewIndex(&policy)
 	var js jobs
 	js.add("a", job.Succeeded, 2*year)
 	js.add("a", job.Succeeded, year)
-	index.Add(js[0])
-	index.Add(js[1])
+	index := prune.NewIndex(&policy, slices.Values(js))
 	if got := index.Pass(prune.Moment{Now: job.InstantOf(noon), HoldAge: true}); len(got) != 1 || got[0].Reason != prune.OverJobs {
 		t.Errorf("removed %+v", got)
 	}

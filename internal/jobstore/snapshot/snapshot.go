@@ -34,14 +34,11 @@ func ChecksumOf(content []byte) Checksum { return formatChecksum(xxhash.Sum64(co
 
 func formatChecksum(sum uint64) Checksum { return Checksum(fmt.Sprintf("%016x", sum)) }
 
-// PieceBytes is how much Write writes at a time.
-const PieceBytes = 128 << 10
-
 // Write writes jobs as a JSON array with one job on each line, so that it can
 // be grepped, salvaged, and decoded on every core.
 func Write(w io.Writer, jobs iter.Seq[*job.Record]) (Checksum, error) {
 	hash := xxhash.New()
-	out := bufio.NewWriterSize(io.MultiWriter(w, hash), PieceBytes)
+	out := bufio.NewWriterSize(io.MultiWriter(w, hash), 64<<10)
 	// A bufio.Writer keeps its first error for Flush.
 	_ = out.WriteByte('[')
 	separator := "\n"
