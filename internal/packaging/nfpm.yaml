@@ -9,7 +9,7 @@ description: |
   Cron entries, systemd timers and services report their runs to jobsd. It keeps
   failures long and routine successes briefly, and can always say why a job is
   still there or why it is gone.
-depends: [passwd]
+depends: [passwd, procps]
 contents:
   - {src: "dist/jobsd_${VERSION}_linux_${ARCH}/jobsd", dst: /usr/bin/jobsd, expand: true, file_info: {mode: 0755}}
   - {src: internal/packaging/config.yaml, dst: /etc/jobsd/config.yaml, type: config|noreplace, file_info: {mode: 0644}}
