@@ -102,7 +102,7 @@ func TestAFailureIsNeverLostForItsText(t *testing.T) {
 func TestSecretsAndPathsReachNoFile(t *testing.T) {
 	d := daemontest.Start(t, `redact: {patterns: ['acme_[0-9]+']}`)
 	c := d.Local()
-	c.Call(postJob, `{"stream":"/var/s","command":["tool","--token","hunter2 a"],"labels":{"api_key":"hunter2"},"type":"acme_123"}`).Want(201, "stream=/var/s")
+	c.Call(postJob, `{"stream":"/var/s","command":["tool","--token","hunter2 a"],"labels":{"api_key":"hunter2","acme_123":""},"type":"acme_123"}`).Want(201, "stream=/var/s")
 	c.Call("POST "+firstJob+"/events", `{"message":"GET https://u:hunter2@h/api/v5/repos","phase":"acme_123","data":[{"password":"hunter2"}]}`).Want(200)
 	// The secret straddles the place where the error is cut.
 	straddling := strings.Repeat("x ", job.MaxErrorBytes/2-15) + "https://u:hunter2" + strings.Repeat("2", 40) + "@h"

@@ -29,11 +29,11 @@ func (r Report) Clean(m *redact.Masker) (Report, error) {
 	if r.Change, err = r.Change.Clean(m); err != nil {
 		return r, err
 	}
-	r.Type = cut(m.Text(r.Type), MaxNameBytes)
+	r.Type = Cut(m.Text(r.Type), MaxNameBytes)
 	if len(r.Command.Args) > 0 {
-		r.Command = Command{Line: cut(m.Args(r.Command.Args), MaxCommandBytes)}
+		r.Command = Command{Line: Cut(m.Args(r.Command.Args), MaxCommandBytes)}
 	} else {
-		r.Command.Line = cut(m.Text(r.Command.Line), MaxCommandBytes)
+		r.Command.Line = Cut(m.Text(r.Command.Line), MaxCommandBytes)
 	}
 	r.Inputs = distinct(r.Inputs)
 	r.Progress = slices.Clone(r.Progress)
@@ -64,10 +64,10 @@ func (c Change) Clean(m *redact.Masker) (Change, error) {
 		return c, Invalid("exit_code", "must fit in 32 bits")
 	}
 	if c.Error != nil {
-		c.Error = new(cut(m.Text(*c.Error), MaxErrorBytes))
+		c.Error = new(Cut(m.Text(*c.Error), MaxErrorBytes))
 	}
 	if c.ErrorClass != nil {
-		c.ErrorClass = new(cut(m.Text(*c.ErrorClass), MaxNameBytes))
+		c.ErrorClass = new(Cut(m.Text(*c.ErrorClass), MaxNameBytes))
 	}
 	c.Labels, err = cleanLabels(c.Labels, m)
 	return c, err
@@ -83,12 +83,14 @@ func cleanLabels(labels map[string]*string, m *redact.Masker) (map[string]*strin
 			return nil, Invalid("labels", fmt.Sprintf("the name %.40q must be 1 to %d bytes of printable UTF-8 without \"=\"", name, MaxLabelName))
 		}
 		if value != nil {
-			value = new(cut(m.Field(name, *value), MaxLabelBytes))
+			value = new(Cut(m.Field(name, *value), MaxLabelBytes))
 		}
-		clean[name] = value
+		clean[cleanLabelName(name, m)] = value
 	}
 	return clean, nil
 }
+
+func cleanLabelName(name string, m *redact.Masker) string { return Cut(m.Text(name), MaxLabelName) }
 
 // Clean validates the event and returns it masked and cut.
 func (e Event) Clean(m *redact.Masker) (Event, error) {
@@ -99,9 +101,9 @@ func (e Event) Clean(m *redact.Masker) (Event, error) {
 }
 
 func (e Event) masked(m *redact.Masker) (_ Event, err error) {
-	e.Type = cut(m.Text(e.Type), MaxNameBytes)
-	e.Phase = cut(m.Text(e.Phase), MaxNameBytes)
-	e.Message = cut(m.Text(e.Message), MaxMessageBytes)
+	e.Type = Cut(m.Text(e.Type), MaxNameBytes)
+	e.Phase = Cut(m.Text(e.Phase), MaxNameBytes)
+	e.Message = Cut(m.Text(e.Message), MaxMessageBytes)
 	if e.Data, err = maskJSON(e.Data, m); err != nil {
 		return e, Invalid("data", err.Error())
 	}
@@ -124,13 +126,17 @@ func checkData(data jsontext.Value) error {
 	if len(data) > MaxDataBytes {
 		return Invalid("data", fmt.Sprintf("is %d bytes long; at most %d are allowed", len(data), MaxDataBytes))
 	}
-	if len(data) <= 2*MaxDataDepth {
+	return checkDepth("data", data)
+}
+
+func checkDepth(field string, value jsontext.Value) error {
+	if len(value) <= 2*MaxDataDepth {
 		return nil
 	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))
+	dec := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true))
 	for _, err := dec.ReadToken(); err == nil; _, err = dec.ReadToken() {
 		if dec.StackDepth() > MaxDataDepth {
-			return Invalid("data", fmt.Sprintf("is nested more than %d levels deep", MaxDataDepth))
+			return Invalid(field, fmt.Sprintf("is nested more than %d levels deep", MaxDataDepth))
 		}
 	}
 	return nil

@@ -83,5 +83,5 @@ func fieldPath(pointer jsontext.Pointer) string {
 	for name := range pointer.Tokens() {
 		names = append(names, name)
 	}
-	return cut(strings.ToValidUTF8(strings.Join(names, "."), "?"), MaxNameBytes)
+	return Cut(strings.ToValidUTF8(strings.Join(names, "."), "?"), MaxNameBytes)
 }

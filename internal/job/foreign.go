@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ import (
 
 // logName keeps a name from a file from reaching outside the archive.
 var logName = regexp.MustCompile(`^[0-9A-Za-z]+$`)
+
+// maxForeignHead leaves a job room for the fields that jobsd may yet add.
+const maxForeignHead = MaxBytes - 1<<10
 
 // ParseForeign reads one job that another program, or a person, wrote. It
 // masks it, and fills in what jobsd needs and the writer may have left out.
@@ -53,17 +57,16 @@ func ParseForeign(text []byte, m *redact.Masker, now time.Time) (Job, error) {
 		j.InterruptedBy = ""
 	}
 	j.normalizeTimes(now)
+	// Dropping events cannot make room for this, and the caps would take other jobs in its place.
+	if size := len(j.appendHead(make([]byte, 0, 1024))); size > maxForeignHead {
+		return j, Invalid("", fmt.Sprintf("the job takes %d bytes without its events; at most %d are allowed", size, maxForeignHead))
+	}
 	return j, cmp.Or(CheckStream(j.Stream), checkOptionalName("key", j.Key), checkOptionalName("worker", j.Worker))
 }
 
-// Imported returns a foreign job as a new one of this directory: its times are
-// reported ones, and its log and its owner stayed behind.
+// Imported returns a foreign job as a new one of this directory: it was heard of
+// now, and its log and its owner stayed behind.
 func (j Job) Imported(now time.Time) Job {
-	for _, t := range j.times() {
-		if t.After(now) {
-			*t = now
-		}
-	}
 	if j.Status.Active() {
 		j.CreatedAt, j.UpdatedAt = firstTime(j.CreatedAt, j.StartedAt, j.UpdatedAt), now
 	}
@@ -71,13 +74,10 @@ func (j Job) Imported(now time.Time) Job {
 	return j
 }
 
-func (j *Job) times() [4]*time.Time {
-	return [...]*time.Time{&j.CreatedAt, &j.StartedAt, &j.UpdatedAt, &j.FinishedAt}
-}
-
+// normalizeTimes treats times as reported ones: a job that finished in the future would hide its stream's real results.
 func (j *Job) normalizeTimes(now time.Time) {
-	for _, t := range j.times() {
-		*t = InstantOf(*t).Time()
+	for _, t := range [...]*time.Time{&j.CreatedAt, &j.StartedAt, &j.UpdatedAt, &j.FinishedAt} {
+		*t = min(InstantOf(*t), InstantOf(now)).Time()
 	}
 	if j.Status.Active() {
 		j.FinishedAt = time.Time{}
@@ -88,18 +88,27 @@ func (j *Job) normalizeTimes(now time.Time) {
 }
 
 func (j *Job) mask(m *redact.Masker) (err error) {
-	j.Type = cut(m.Text(j.Type), MaxNameBytes)
-	j.Command = cut(m.Text(j.Command), MaxCommandBytes)
-	j.Error = cut(m.Text(j.Error), MaxErrorBytes)
-	j.ErrorClass = cut(m.Text(j.ErrorClass), MaxNameBytes)
-	for name, value := range j.Labels {
-		j.Labels[name] = cut(m.Field(name, value), MaxLabelBytes)
+	j.Type = Cut(m.Text(j.Type), MaxNameBytes)
+	j.Command = Cut(m.Text(j.Command), MaxCommandBytes)
+	j.Error = Cut(m.Text(j.Error), MaxErrorBytes)
+	j.ErrorClass = Cut(m.Text(j.ErrorClass), MaxNameBytes)
+	if given := j.Labels; given != nil {
+		j.Labels = make(map[string]string, len(given))
+		for name, value := range given {
+			j.Labels[cleanLabelName(name, m)] = Cut(m.Field(name, value), MaxLabelBytes)
+		}
+	}
+	if err := checkDepth("an unknown field", j.Unknown); err != nil {
+		return err
 	}
 	j.Unknown, err = maskJSON(j.Unknown, m)
 	return err
 }
 
 func (e *StoredEvent) mask(m *redact.Masker) (err error) {
+	if err := cmp.Or(checkDepth("an event's data", e.Data), checkDepth("an event's unknown field", e.Unknown)); err != nil {
+		return err
+	}
 	e.At = InstantOf(e.At).Time()
 	if e.Event, err = e.masked(m); err != nil {
 		return err
@@ -126,5 +135,5 @@ func (j *Job) derivedStream() string {
 		}
 		return r
 	}, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "/"))
-	return cut(cmp.Or(name, "unknown"), MaxNameBytes)
+	return Cut(cmp.Or(name, "unknown"), MaxNameBytes)
 }

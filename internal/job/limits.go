@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -25,8 +26,8 @@ const (
 	MaxLease        = 365 * 24 * time.Hour
 )
 
-// cutMark ends text that was cut.
-const cutMark = "… [cut]"
+// CutMark ends text that was cut.
+const CutMark = "… [cut]"
 
 // InvalidError is input that cannot be accepted.
 type InvalidError struct {
@@ -76,14 +77,25 @@ func printable(r rune) bool {
 	return r != utf8.RuneError && (unicode.IsGraphic(r) || unicode.Is(unicode.Join_Control, r))
 }
 
-// cut shortens text to limit bytes, mark included, at a character boundary.
-func cut(text string, limit int) string {
+// longestWord is longer than a key or a token.
+const longestWord = 128
+
+// Cut shortens text to limit bytes, mark included. It does not end inside a
+// word, because whoever masks the text next would not know half a secret.
+func Cut(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	end := limit - len(cutMark)
-	for !utf8.RuneStart(text[end]) {
+	end := max(0, limit-len(CutMark))
+	for floor := max(end-longestWord, end/2); end > floor && inWord(text[end-1]) && inWord(text[end]); {
 		end--
 	}
-	return text[:end] + cutMark
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + CutMark
+}
+
+func inWord(c byte) bool {
+	return c < utf8.RuneSelf && (unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) || strings.ContainsRune("_-+/.", rune(c)))
 }

@@ -141,3 +141,32 @@ func TestEncodingAgreesWithTheStructTags(t *testing.T) {
 	byTags, _ := json.Marshal([]job.Event{event})
 	same(stored, byTags)
 }
+
+func TestForeignJobsAreBoundedMaskedAndNotFromTheFuture(t *testing.T) {
+	deep := strings.Repeat("[", job.MaxDataDepth+1) + strings.Repeat("]", job.MaxDataDepth+1)
+	for _, fields := range []string{
+		`"x":"` + strings.Repeat("x", job.MaxBytes) + `"`, `"x":` + deep, `"progress":[{"x":` + deep + `}]`, `"progress":[{"data":` + deep + `}]`,
+	} {
+		if _, err := job.ParseForeign([]byte(`{"status":"failed",`+fields+`}`), masker, now); !errors.As(err, new(*job.InvalidError)) {
+			t.Errorf("%.30s: %v", fields, err)
+		}
+	}
+	j, err := job.ParseForeign([]byte(`{"status":"failed","finished_at":"2099-01-01T00:00:00Z","labels":{"password=hunter2":"a"}}`), masker, now)
+	if err != nil || !j.FinishedAt.Equal(now) || j.Labels["password=[REDACTED]"] != "a" {
+		t.Errorf("got %+v, %v", j, err)
+	}
+}
+
+func TestCutLeavesNoHalfWord(t *testing.T) {
+	const room = 40
+	for text, want := range map[string]string{
+		strings.Repeat("a", room):                            strings.Repeat("a", room),
+		"the key of this account is acme_0123456789abcdef":   "the key of this account is " + job.CutMark,
+		`{"account":"shop","key":"acme_0123456789abcdef01"}`: `{"account":"shop","key":"` + job.CutMark,
+		strings.Repeat("é", room):                            strings.Repeat("é", 15) + job.CutMark,
+	} {
+		if got := job.Cut(text, room); got != want {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}

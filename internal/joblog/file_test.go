@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"jobsd/internal/disk"
+	"jobsd/internal/job"
 	"jobsd/internal/redact"
 )
 
@@ -222,7 +223,7 @@ func TestALongLineIsMaskedBeforeItIsCut(t *testing.T) {
 	check(t, f.Append(printed(straddling, strings.Repeat("é", MaxLineBytes), strings.Repeat("\x01", 2*MaxLineBytes)), masker, roomy, now))
 	lines := linesOf(t, NewFile(f.fs, f.key))
 	for i, line := range lines {
-		if text := line.Line; len(text) > MaxLineBytes || !strings.HasSuffix(text, cutMark) || strings.Contains(text, "hunter2") || strings.ContainsRune(text, utf8.RuneError) {
+		if text := line.Line; len(text) > MaxLineBytes || !strings.HasSuffix(text, job.CutMark) || strings.Contains(text, "hunter2") || strings.ContainsRune(text, utf8.RuneError) {
 			t.Errorf("line %d has %d bytes and ends in %q", i, len(text), text[len(text)-50:])
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"jobsd/internal/job"
+
 	"github.com/dustin/go-humanize/english"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,7 +26,6 @@ const (
 const MaxLineBytes = 64 << 10
 
 const (
-	cutMark = "… [cut]"
 	// maxEscape is how many bytes JSON may need for one byte of text.
 	maxEscape = len(`\u0000`)
 	// maxStoredBytes is the most that one line takes in a file.
@@ -69,8 +70,8 @@ func (l *Line) appendTo(b []byte) []byte {
 // appendWithin is appendTo, with the text cut to MaxLineBytes, and further if the line would take over room bytes.
 func (l *Line) appendWithin(b []byte, room int64) []byte {
 	for limit := MaxLineBytes; ; limit = len(l.Line) * 3 / 4 {
-		l.Line = shorten(l.Line, limit)
-		if longer := l.appendTo(b); int64(len(longer)-len(b)) <= room || limit <= len(cutMark) {
+		l.Line = job.Cut(l.Line, limit)
+		if longer := l.appendTo(b); int64(len(longer)-len(b)) <= room || limit <= len(job.CutMark) {
 			return longer
 		}
 	}
@@ -120,16 +121,4 @@ func decodePlain(b []byte) (line Line, ok bool) {
 	}
 	line.Line = string(text)
 	return line, true
-}
-
-// shorten cuts text to limit bytes, mark included, at a character boundary.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	end := max(0, limit-len(cutMark))
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + cutMark
 }

@@ -3,11 +3,11 @@ package runner
 import (
 	"bytes"
 	"iter"
-	"strings"
 	"time"
 
 	"github.com/klauspost/compress/s2"
 
+	"jobsd/internal/job"
 	"jobsd/internal/joblog"
 	"jobsd/internal/redact"
 )
@@ -18,7 +18,6 @@ const (
 	// chunkOverhead is about what a chunk takes in memory beside its text, and framingBytes a line in a log.
 	chunkOverhead = 160
 	framingBytes  = 64
-	cutMark       = "… [cut]"
 )
 
 // chunk is whole lines that one stream wrote at one time. They are not masked
@@ -54,7 +53,7 @@ func (c *chunk) masked(masker *redact.Masker) iter.Seq[string] {
 			line := keys.Mask(string(raw[:len(raw)-1]))
 			if c.overlong {
 				// However much masking took out, the end, where a secret may be cut in two, must go.
-				line = strings.ToValidUTF8(line[:min(len(line)/2, joblog.MaxLineBytes-len(cutMark))], "") + cutMark
+				line = job.Cut(line, min(len(line)/2, joblog.MaxLineBytes))
 			}
 			if !yield(line) {
 				return

@@ -122,3 +122,12 @@ func TestOverlappingRunsStayApart(t *testing.T) {
 		same(m, "log", m.log(j.ID, joblog.Stdout), fmt.Sprintf("%d\n%[1]d\n", *j.ExitCode))
 	}
 }
+
+func TestTheDefaultStreamHoldsNoSecret(t *testing.T) {
+	m := newMachine(t)
+	m.serve()
+	for _, first := range []string{"PGPASSWORD=hunter2", "dump --password=x/hunter2 shop"} {
+		same(m, "ending", m.start("--", first, "pg_dump").end(), "exit status 127")
+		same(m, "the stream has the secret", strings.Contains(m.last().Stream, "hunter2"), false)
+	}
+}

@@ -31,7 +31,7 @@ type description struct {
 func describe(o *Options) *description {
 	d := &description{report: job.Report{Key: rand.Text(), Command: job.Command{Args: o.Command}}}
 	host, _ := os.Hostname() // it is "" then
-	d.report.Stream = d.name("--stream", cmp.Or(o.Stream, filepath.Base(o.Command[0])))
+	d.report.Stream = d.name("--stream", cmp.Or(o.Stream, defaultStream(o.Command[0])))
 	d.report.Worker = d.name("--worker", cmp.Or(o.Worker, host, "unknown"))
 	d.report.Status = job.Running
 	d.report.Lease = new(job.Duration(d.duration("--lease", o.Lease, job.MinLease, defaultLease)))
@@ -44,6 +44,10 @@ func describe(o *Options) *description {
 	d.openInputs(o.Inputs)
 	return d
 }
+
+// defaultStream masks the command's name, because a stream's is stored as it is,
+// and what stands first on a crontab line may be PASSWORD=x.
+func defaultStream(command string) string { return filepath.Base(builtIn.Text(command)) }
 
 func (d *description) note(event job.Event) {
 	if len(d.report.Progress) < maxWarnings {

@@ -97,7 +97,8 @@ func TestEndlessLineIsCut(t *testing.T) {
 	w.Stdout = nil
 	m.must(w.Start())
 	m.expect(w, ok, "", "")
-	same(m, "log", m.log(m.only(job.Succeeded).ID, joblog.Stdout), strings.Repeat("x", joblog.MaxLineBytes-len("… [cut]"))+"… [cut]\nafter\n")
+	// The cut falls inside a word, so the 128 bytes that could be half a secret go too.
+	same(m, "log", m.log(m.only(job.Succeeded).ID, joblog.Stdout), strings.Repeat("x", joblog.MaxLineBytes-128-len("… [cut]"))+"… [cut]\nafter\n")
 }
 
 func TestClosedStdoutReachesTheCommand(t *testing.T) {
