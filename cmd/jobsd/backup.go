@@ -11,6 +11,7 @@ import (
 
 	"jobsd/internal/auth"
 	"jobsd/internal/backup"
+	"jobsd/internal/daemon"
 	"jobsd/internal/disk"
 	"jobsd/internal/observe"
 )
@@ -33,17 +34,13 @@ Examples:
 }
 
 func (c *backupCommand) Run(env *environment) (err error) {
-	place, err := env.place()
+	dir, err := env.openDir()
 	if err != nil {
 		return err
 	}
-	dir, err := disk.OpenDir(place.Dir)
-	if err != nil {
-		return fmt.Errorf("%w%s", err, env.systemHint(place))
-	}
 	defer func() { err = errors.Join(err, dir.Close()) }()
 	// The configuration only masks a jobs.json that is still to be adopted, so a bad one must not stop the backups.
-	settings, err := c.configFor(dir)
+	settings, err := daemon.ConfigOf(dir, c.Config)
 	if err != nil {
 		say(env.stderr, "jobsd: warning: "+err.Error())
 	}
@@ -55,7 +52,7 @@ func (c *backupCommand) Run(env *environment) (err error) {
 	report := env.stdout
 	switch {
 	case c.File != "-":
-		err = c.writeFile(place.Dir, write)
+		err = c.writeFile(dir.Path(), write)
 	case isTerminal(env.stdout):
 		err = usageError{errors.New("a tar is not for a terminal: redirect it, or name a file")}
 	default:

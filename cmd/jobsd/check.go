@@ -53,9 +53,9 @@ func (c *checkCommand) Run(env *environment) error {
 	// A configuration may be checked before its first start.
 	dir, err := disk.OpenDir(place.Dir)
 	if err != nil && (c.Config == "" || !errors.Is(err, fs.ErrNotExist)) {
-		result.DirErrors = append(result.DirErrors, err.Error()+env.systemHint(place))
+		result.DirErrors = append(result.DirErrors, err.Error())
 	}
-	settings, err := c.configFor(dir)
+	settings, err := daemon.ConfigOf(dir, c.Config)
 	if err = cmp.Or(err, checkListener(&settings)); err != nil {
 		result.ConfigError = err.Error()
 	}
@@ -76,19 +76,6 @@ func (c *checkCommand) Run(env *environment) error {
 		return exitCode(exitUsage)
 	}
 	return nil
-}
-
-// configFor loads the flag's configuration, else the one that dir was last
-// served with, else the user's. With an error it returns the defaults. Dir may be nil.
-func (f configFlag) configFor(dir *disk.Dir) (config.Config, error) {
-	if f.Config == "" && dir != nil {
-		f.Config = jobstore.LastConfigFile(dir)
-	}
-	settings, err := config.Load(config.Find(f.Config))
-	if err != nil {
-		return config.Default(), err
-	}
-	return settings, nil
 }
 
 func storeOptions(dir *disk.Dir, settings *config.Config) jobstore.Options {

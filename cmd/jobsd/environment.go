@@ -14,6 +14,7 @@ import (
 
 	"jobsd/internal/client"
 	"jobsd/internal/daemon"
+	"jobsd/internal/disk"
 	"jobsd/internal/jobstore"
 )
 
@@ -39,7 +40,12 @@ func (env *environment) logger() *slog.Logger { return slog.New(slog.NewTextHand
 
 // place finds the daemon that the command is about.
 func (env *environment) place() (client.Place, error) {
-	return client.Locate(env, env.dir, client.System)
+	place, err := client.Locate(env, env.dir, client.System)
+	if _, missing := os.Stat(client.System.Dir); err == nil && missing == nil && env.dir == "" && place != client.System && !place.Served() {
+		// An empty history of the user's own would pass for the machine's.
+		return place, errors.New("the system's history is private: use sudo, or --dir for a directory of your own")
+	}
+	return place, err
 }
 
 // remote returns the client of JOBSD_URL, or nil when that is unset or a directory is given.
@@ -65,7 +71,7 @@ func (env *environment) daemon() (*client.Client, error) {
 		return nil, err
 	}
 	if !place.Running(env) {
-		return nil, fmt.Errorf("%s: %w%s", place.Dir, jobstore.ErrReadOnly, env.systemHint(place))
+		return nil, fmt.Errorf("%s: %w", place.Dir, jobstore.ErrReadOnly)
 	}
 	return client.Socket(place.Socket), nil
 }
@@ -89,20 +95,16 @@ func (env *environment) files(configFile string) (*daemon.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := daemon.ReadFiles(place.Dir, configFile, clock.New())
-	if err != nil {
-		return nil, fmt.Errorf("%w%s", err, env.systemHint(place))
-	}
-	return files, nil
+	return daemon.ReadFiles(place.Dir, configFile, clock.New())
 }
 
-// systemHint points a user who has no history of their own to the system's, which they may not open.
-func (env *environment) systemHint(place client.Place) string {
-	_, ownErr := os.Stat(place.Dir)
-	if _, err := os.Stat(client.System.Dir); err != nil || ownErr == nil || env.dir != "" {
-		return ""
+// openDir opens the directory, for a command that works on its files.
+func (env *environment) openDir() (*disk.Dir, error) {
+	place, err := env.place()
+	if err != nil {
+		return nil, err
 	}
-	return "; the system's daemon needs sudo"
+	return disk.OpenDir(place.Dir)
 }
 
 // becomeOwner makes root act as the user who owns a directory, so that it

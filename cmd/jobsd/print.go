@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
+
+	"jobsd/internal/observe"
 )
 
 // printJSON prints a value, indented and with its keys in a stable order.
@@ -25,36 +25,11 @@ func printJSON[T any](w io.Writer, value T) error {
 	return err
 }
 
-// harmless writes out the characters that a terminal would obey, or that would break a table's row.
-func harmless(text string) string {
-	dangerous := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }
-	text = strings.ToValidUTF8(text, string(unicode.ReplacementChar))
-	if !strings.ContainsFunc(text, dangerous) {
-		return text
-	}
-	var out strings.Builder
-	for _, r := range text {
-		if dangerous(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+// harmless is text for one line of a terminal, or one cell of a table.
+func harmless(text string) string { return observe.SpellOut(text, "") }
 
-// harmlessLines is harmless, but keeps line breaks and tabs.
-func harmlessLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		cells := strings.Split(line, "\t")
-		for j := range cells {
-			cells[j] = harmless(cells[j])
-		}
-		lines[i] = strings.Join(cells, "\t")
-	}
-	return strings.Join(lines, "\n")
-}
+// harmlessLines keeps line breaks and tabs.
+func harmlessLines(text string) string { return observe.SpellOut(text, "\n\t") }
 
 // shorten cuts text to a number of characters.
 func shorten(text string, width int) string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"jobsd/internal/daemon"
 	"jobsd/internal/disk"
 	"jobsd/internal/job"
 	"jobsd/internal/jobstore"
@@ -26,20 +27,16 @@ Example:
 }
 
 func (c *repairCommand) Run(env *environment) (err error) {
-	place, err := env.place()
-	if err != nil {
-		return err
-	}
-	dir, err := disk.OpenDir(place.Dir)
+	dir, err := env.openDir()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, dir.Close()) }()
-	settings, err := c.configFor(dir)
+	settings, err := daemon.ConfigOf(dir, c.Config)
 	if err != nil {
-		return fmt.Errorf("%w\nrepair masks what it saves by the configuration: correct it, or give --config FILE or --config /dev/null", err)
+		return fmt.Errorf("%w\nrepair masks what it saves by the configuration, which --config FILE or --config /dev/null replaces", err)
 	}
-	if err := becomeOwner(place.Dir); err != nil {
+	if err := becomeOwner(dir.Path()); err != nil {
 		return err
 	}
 	if err := dir.Lock(); errors.Is(err, disk.ErrLocked) {
@@ -49,12 +46,12 @@ func (c *repairCommand) Run(env *environment) (err error) {
 	}
 	report, err := jobstore.Repair(storeOptions(dir, &settings))
 	if err != nil {
-		return fmt.Errorf("%s: %w", place.Dir, err)
+		return fmt.Errorf("%s: %w", dir.Path(), err)
 	}
 	if c.JSON {
 		return printJSON(env.stdout, report)
 	}
-	printRepair(env, place.Dir, report)
+	printRepair(env, dir.Path(), report)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"jobsd/internal/prune"
 	"jobsd/internal/redact"
@@ -79,6 +80,9 @@ func Load(path string) (Config, error) {
 	file, err := filepath.Abs(path)
 	if err != nil {
 		return Config{}, unreadable(path, err)
+	}
+	if !utf8.ValidString(file) {
+		return Config{}, &Error{File: file, Problem: "its path is not UTF-8, so the directory could not remember it: move or rename it"}
 	}
 	f, err := os.Open(file)
 	if err != nil {

@@ -121,8 +121,17 @@ func (d *Daemon) open(defaultsMeant bool, measured *metrics.Metrics) (err error)
 		return fmt.Errorf("%s: %w", d.dir.Path(), err)
 	}
 	d.closers = append(d.closers, d.Store.Close)
+	d.noteConfigFile()
 	d.Keeper, err = belongings.Open(belongings.Options{Dir: d.dir, Store: d.Store, Archive: d.config.Archive, Clock: d.clock, Log: d.log})
 	return err
+}
+
+// noteConfigFile keeps a second copy of what the ledger says, so that a repair
+// after losing the ledger does not let the defaults in.
+func (d *Daemon) noteConfigFile() {
+	if err := d.dir.NoteInLock(d.config.File); err != nil {
+		d.log.Warn("cannot note the configuration file in the lock", "error", err)
+	}
 }
 
 // Settings is the part of a configuration that the store follows.

@@ -35,7 +35,7 @@ func TestFilesArePrivateWhateverTheUmaskOrTheOldMode(t *testing.T) {
 	d := daemontest.Start(t, "", func(o *daemon.Options) { o.Dir = dir })
 	check := func() {
 		t.Helper()
-		storetest.Must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		storetest.Must(t, filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
 			if want := map[bool]fs.FileMode{true: 0o700, false: 0o600}; err == nil && info.Mode().Perm() != want[info.IsDir()] {
 				t.Errorf("%s has mode %s", info.Name(), info.Mode())
 			}

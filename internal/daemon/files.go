@@ -25,9 +25,24 @@ type Files struct {
 	dir *disk.Dir
 }
 
-// ReadFiles opens a directory without changing or locking it. ConfigFile is
-// the configuration to judge it by; without one it is the one that the
-// directory was last served with, else the user's.
+// ConfigOf loads a configuration file; without one, that which dir was last served
+// with, else the user's. With an error it returns the defaults. Dir may be nil.
+func ConfigOf(dir *disk.Dir, file string) (config.Config, error) {
+	remembered := file == "" && dir != nil
+	if remembered {
+		file = jobstore.LastConfigFile(dir)
+	}
+	settings, err := config.Load(config.Find(file))
+	switch {
+	case err == nil:
+		return settings, nil
+	case remembered && file != "":
+		err = fmt.Errorf("%w\nthe directory was last served with that file: correct it, or set JOBSD_CONFIG to another, or to /dev/null for the defaults", err)
+	}
+	return config.Default(), err
+}
+
+// ReadFiles opens a directory without changing or locking it, and judges it by ConfigOf.
 func ReadFiles(path, configFile string, clk clock.Clock) (_ *Files, err error) {
 	dir, err := disk.OpenDir(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -41,10 +56,7 @@ func ReadFiles(path, configFile string, clk clock.Clock) (_ *Files, err error) {
 			err = errors.Join(err, f.Close())
 		}
 	}()
-	if configFile == "" {
-		configFile = jobstore.LastConfigFile(dir)
-	}
-	settings, err := config.Load(config.Find(configFile))
+	settings, err := ConfigOf(dir, configFile)
 	if err != nil {
 		return nil, err
 	}

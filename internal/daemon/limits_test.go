@@ -56,3 +56,15 @@ func TestConnectionsPastTheLimitAreClosedAndTheSocketStaysOpen(t *testing.T) {
 	}
 	d.Local().Call("GET /healthz").Want(200)
 }
+
+func TestABrokenBodyIsTheClientsFault(t *testing.T) {
+	d := daemontest.Start(t, "")
+	_, secret := d.Token(auth.Admin)
+	for _, path := range []string{"/jobs", "/jobs/batch", "/jobs/job-000001/log", "/files"} {
+		// What rawRequest adds after this head is no chunk.
+		head := "POST /api/v1" + path + " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + secret + "\r\nTransfer-Encoding: chunked\r\n\r\nzz"
+		if status := rawRequest(t, d, head); status != http.StatusBadRequest {
+			t.Errorf("%s: status %d", path, status)
+		}
+	}
+}

@@ -39,7 +39,7 @@ const (
 func (d *Daemon) listenTCP(ctx context.Context) (net.Listener, *url.URL, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", d.config.Listen)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w; choose another address with --listen", err)
+		return nil, nil, fmt.Errorf("%w; choose another address with --listen, or with listen in the configuration", err)
 	}
 	d.closers = append(d.closers, func() error { return ignoreClosed(listener.Close()) })
 	own := &url.URL{Scheme: "http", Host: listener.Addr().String()}

@@ -83,6 +83,7 @@ func (d *Daemon) Reload(next config.Config, err error) error {
 		}
 	}
 	d.config = next
+	d.noteConfigFile()
 	d.Gate.SetSite(auth.Site{Own: d.Gate.Site().Own, Public: next.PublicURL, AllowedHosts: next.AllowedHosts})
 	d.Keeper.Reload(next.Archive)
 	if err := d.Store.Reload(Settings(&next)); err != nil {

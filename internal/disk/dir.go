@@ -102,6 +102,17 @@ func (d *Dir) Lock() error {
 	return d.MakePrivate(lockName)
 }
 
+// NoteInLock keeps a short text in the lock's file, which outlasts the loss of any other. The caller holds the lock.
+func (d *Dir) NoteInLock(text string) error {
+	return d.root.WriteFile(lockName, []byte(text), FileMode)
+}
+
+// LockNote returns what NoteInLock kept, or "".
+func LockNote(fsys FS) string {
+	text, _ := fs.ReadFile(fsys, lockName) // no file is no note
+	return string(text)
+}
+
 // MakePrivate gives FileMode to those of the named files that exist.
 func (d *Dir) MakePrivate(names ...string) error {
 	for _, name := range names {

@@ -107,11 +107,10 @@ func (d *draft) put(j job.Job, gained job.Events) *job.Record {
 		d.trackWorker(r.Worker)
 	}
 
-	if r.Status.Finished() {
-		if old == nil || old.Outcome() != r.Outcome() {
+	// A tick or a reload earlier in the batch stays the pass's trigger.
+	if r.Status.Finished() && (d.trigger == "" || d.trigger == OnUpdate) {
+		if d.trigger = OnUpdate; old == nil || old.Outcome() != r.Outcome() {
 			d.trigger = OnCompletion
-		} else if d.trigger == "" {
-			d.trigger = OnUpdate
 		}
 	}
 	return r

@@ -1,6 +1,7 @@
 package jobstore
 
 import (
+	"cmp"
 	"io/fs"
 
 	"github.com/go-json-experiment/json"
@@ -10,17 +11,15 @@ import (
 )
 
 // LastConfigFile returns the configuration file that a directory was last
-// served with, as far as its ledger tells. Damage is for the load to report.
+// served with, as far as its ledger tells, or without a whole one its lock's
+// note. Damage is for the load to report.
 func LastConfigFile(fsys disk.FS) string {
 	var ledger struct {
 		ConfigFile string `json:"config_file"`
 	}
 	content, err := fs.ReadFile(fsys, snapshot.LedgerFile)
-	if err != nil {
-		return ""
-	}
-	if json.Unmarshal(content, &ledger) != nil {
-		return snapshot.SalvageLedger(content).ConfigFile
+	if err != nil || json.Unmarshal(content, &ledger) != nil {
+		return cmp.Or(snapshot.SalvageLedger(content).ConfigFile, disk.LockNote(fsys))
 	}
 	return ledger.ConfigFile
 }

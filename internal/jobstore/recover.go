@@ -66,6 +66,8 @@ func (s *Store) resume(d *draft) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if d.settings == s.settings && s.fault.Swap(nil) != nil {
+		// Heartbeats were refused meanwhile, so the silence was jobsd's own.
+		s.watch.ListeningSince = s.moment().Now
 		s.log.Info("the disk takes writes again")
 	}
 }

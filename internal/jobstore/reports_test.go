@@ -2,7 +2,9 @@ package jobstore_test
 
 import (
 	"errors"
+	"fmt"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -215,4 +217,43 @@ func TestForgetStreamTakesItsSummaryButNoActiveJob(t *testing.T) {
 	}
 	wantFate(t, s, failed.ID, prune.Forgotten)
 	wantFate(t, s, bystander.ID, prune.LatestFailure)
+}
+
+func TestAnOutageOfTheDiskDoesNotCountAgainstALease(t *testing.T) {
+	s := storetest.Open(t)
+	r := s.Report(leased("s", time.Minute))
+	s.Disk().FailWrites(syscall.EIO)
+	if _, err := s.Heartbeat(r.ID, 0); err == nil {
+		t.Fatal("the heartbeat was taken")
+	}
+	s.Clock.Add(time.Hour)
+	s.Disk().FailWrites(nil)
+	s.Pulse()
+	s.Clock.Add(time.Minute - 1)
+	s.Pulse()
+	wantStatus(t, s, r.ID, job.Running, "")
+	s.Clock.Add(1)
+	s.Pulse()
+	wantStatus(t, s, r.ID, job.Interrupted, job.ByLease)
+}
+
+func TestALargeRemovalFreesTheKeysThatGetNoTombstone(t *testing.T) {
+	s := storetest.Open(t, storetest.WithPolicy(func(p *prune.Policy) { p.MaxTombstones = 5 }))
+	reports := make([]job.Report, 3000)
+	for i := range reports {
+		reports[i] = job.Report{Stream: fmt.Sprint(i % 7), Key: fmt.Sprint(i), Change: job.Change{Status: job.Succeeded, Worker: "w"}}
+	}
+	_, err := s.CreateAll(reports, 0)
+	storetest.Must(t, err)
+	s.Clock.Add(time.Hour)
+	survivor := s.Add("0", job.Succeeded)
+	s.Clock.Add(71 * time.Hour)
+	storetest.Must(t, s.Tick())
+	storetest.Must(t, s.Check())
+	wantFate(t, s, survivor.ID, prune.WithinTTL)
+	wantFate(t, s, 2995, prune.Unknown)
+	wantFate(t, s, 2996, prune.Expired)
+	if again, err := s.Create(reports[0], 0); err != nil || !again.Created {
+		t.Errorf("a key without a tombstone: %+v, %v", again, err)
+	}
 }

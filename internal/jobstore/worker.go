@@ -26,7 +26,7 @@ func (s *Store) WorkerHeartbeat(name string) (*View, error) {
 
 // seeWorker notes that a worker was alive at some time. It is false when the
 // worker is new and active ones fill the limit. One with an active job always
-// finds room, since max_active bounds those.
+// finds room, since such jobs are bounded themselves.
 func (d *draft) seeWorker(name string, at job.Instant, working bool) bool {
 	if worker, known := d.Worker(name); known && at >= worker.FirstSeen && at < worker.LastSeen.Add(sightingPrecision) {
 		return true
