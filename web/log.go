@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"jobsd/internal/belongings"
 	"jobsd/internal/job"
 	"jobsd/internal/joblog"
+	"jobsd/internal/observe"
 )
 
 const (
@@ -91,20 +90,8 @@ var terminalCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*
 
 // readable drops terminal codes, and spells out the other control characters, those that reorder text included.
 func readable(text string) string {
-	if !strings.ContainsFunc(text, isControl) {
-		return text
+	if strings.ContainsAny(text, "\x1b\r") {
+		text = terminalCodes.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")
 	}
-	var b strings.Builder
-	for _, r := range terminalCodes.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "") {
-		if isControl(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-func isControl(r rune) bool {
-	return unicode.IsControl(r) && r != '\t' && r != '\n' || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+	return observe.SpellOut(text, "\n\t")
 }

@@ -28,19 +28,22 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	}
 	// A large buffer grows only as bytes arrive, not on the word of a header.
 	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<20)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
-	return body.Bytes(), bodyError(err)
+	_, err := body.ReadFrom(http.MaxBytesReader(w, clientBody{r.Body}, limit))
+	return body.Bytes(), err
 }
 
-// bodyError tells the client's failure to send a body from jobsd's own failures.
-func bodyError(err error) error {
+// clientBody tells the client's failure to send a body from jobsd's own failures.
+type clientBody struct{ io.ReadCloser }
+
+func (b clientBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
 	switch {
+	case err == nil || err == io.EOF:
+		return n, err
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return observe.NewProblem(http.StatusRequestTimeout, "request_timeout", "the body did not arrive in time")
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return job.Invalid("", "the body ended early")
+		return n, observe.NewProblem(http.StatusRequestTimeout, "request_timeout", "the body did not arrive in time")
 	default:
-		return err
+		return n, job.Invalid("", "the body ended early, or its transfer encoding is broken")
 	}
 }
 

@@ -38,13 +38,13 @@ func (a *API) uploadOnce(w http.ResponseWriter, r *http.Request) error {
 
 func receiveFile(w http.ResponseWriter, r *http.Request, put func(belongings.Upload) (history.Input, error)) error {
 	params := observe.ReadParams(r.URL.RawQuery, "name")
-	upload := belongings.Upload{Content: r.Body, Size: r.ContentLength, Name: params.One("name")}
+	upload := belongings.Upload{Content: clientBody{r.Body}, Size: r.ContentLength, Name: params.One("name")}
 	if err := params.Err(); err != nil {
 		return err
 	}
 	input, err := put(upload)
 	if err != nil {
-		return fileProblem(bodyError(err))
+		return fileProblem(err)
 	}
 	return reply(w, http.StatusCreated, struct {
 		ID   string `json:"id"`

@@ -69,13 +69,18 @@ func Locate(ctx context.Context, dir string, system Place) (Place, error) {
 	switch {
 	case unix.Access(cmp.Or(system.Dir, system.Spool), unix.W_OK) != nil:
 		return own, err
-	case err != nil || unix.Access(filepath.Join(dir, snapshot.LedgerFile), unix.F_OK) != nil:
+	case err != nil || !own.Served():
 		return system, nil
 	case !own.Running(ctx) && system.Running(ctx):
 		return system, nil
 	default:
 		return own, nil
 	}
+}
+
+// Served reports whether a daemon has ever run on the place's directory.
+func (p Place) Served() bool {
+	return unix.Access(filepath.Join(p.Dir, snapshot.LedgerFile), unix.F_OK) == nil
 }
 
 // Running reports whether a daemon is listening at the place.
