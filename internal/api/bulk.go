@@ -36,6 +36,9 @@ func commitList[T any](w http.ResponseWriter, r *http.Request, maxJobs int, maxB
 	} else if err != nil {
 		return nil, err
 	}
+	if len(jobs) == 0 { // as a failed export leaves
+		return nil, job.Invalid("", "it holds no jobs: give one JSON object on each line")
+	}
 	written, err := commit(jobs)
 	if item, ok := errors.AsType[*jobstore.ItemError](err); ok {
 		return nil, &lineError{line: lineOf(item.Index), err: item.Err}
@@ -45,9 +48,6 @@ func commitList[T any](w http.ResponseWriter, r *http.Request, maxJobs int, maxB
 
 func (a *API) createBatch(w http.ResponseWriter, r *http.Request) error {
 	written, err := commitList(w, r, MaxBatchJobs, MaxBatchBytes, job.Decode[job.Report], func(reports []job.Report) ([]jobstore.Written, error) {
-		if len(reports) == 0 {
-			return nil, job.Invalid("", "the body holds no jobs: send one JSON object on each line")
-		}
 		return a.Store.CreateAll(reports, auth.IdentityOf(r).Owner)
 	})
 	if err != nil {

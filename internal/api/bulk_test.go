@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -22,8 +23,8 @@ func TestABadLineIsNamedAndNothingIsAdded(t *testing.T) {
 			}
 		}
 		d.Local().Call(route, good, `{"stream":"s","status":"running"}`, `{"stream":"s","status":"queued"}`).Want(429, "line=3")
+		d.Local().Call(route, "").Want(400)
 	}
-	d.Local().Call("POST /api/v1/jobs/batch", "").Want(400)
 	d.Local().Call("POST /api/v1/jobs/batch", strings.Repeat("{}\n", api.MaxBatchJobs+1)).Want(413, "code=too_many_jobs")
 	if last := d.Store.View().LastID; last != 0 {
 		t.Errorf("%d jobs were made", last)
@@ -52,7 +53,8 @@ func TestExportThenImportKeepsAllButTheID(t *testing.T) {
 	storetest.Must(t, err)
 	for name, saved := range map[string]string{
 		"as it is": exported, "UTF-16": utf16, "BOM, CRLF and blank lines": "\ufeff" + strings.ReplaceAll(exported, "\n", "\r\n\r\n"),
-		"an array": "[\n" + strings.ReplaceAll(strings.TrimSpace(exported), "\n", ",\n") + "\n]",
+		"times as Python writes them": regexp.MustCompile(`T(\d\d:[^Z]*)Z`).ReplaceAllString(exported, " $1+00:00"),
+		"an array":                    "[\n" + strings.ReplaceAll(strings.TrimSpace(exported), "\n", ",\n") + "\n]",
 	} {
 		to := daemontest.Start(t, "").Local()
 		to.Call("POST /api/v1/import", saved).Want(200, "imported=2")

@@ -50,6 +50,8 @@ func TestReportedTimes(t *testing.T) {
 		Want(201, "created_at=2026-03-01T07:00:00Z", "started_at=2026-03-01T07:00:00Z", "finished_at=2026-03-01T07:30:00Z")
 	c.Call(postJob, `{"stream":"s","status":"failed","created_at":"9999-12-31T23:59:59-23:00","finished_at":"2030-01-01T00:00:00Z"}`).
 		Want(201, "created_at=2026-03-02T12:00:00Z", "finished_at=2026-03-02T12:00:00Z")
+	c.Call(postJob, `{"stream":"s","created_at":"2026-03-01 09:00:00.5+02:00","started_at":"2026-03-01T09:01:00+0200","updated_at":null}`).
+		Want(201, "created_at=2026-03-01T07:00:00.5Z", "started_at=2026-03-01T07:01:00Z")
 	c.Call(postJob, `{"stream":"s","status":"succeeded","finished_at":"2020-01-01T00:00:00Z"}`).Want(201, "retention.reason=expired")
 }
 
@@ -71,7 +73,7 @@ func TestBadReportsNameTheFieldAndChangeNothing(t *testing.T) {
 		`"colour":1`: "colour", `"Status":"failed"`: "Status", `"id":"job-000009"`: "id", `"pinned":true`: "pinned", `"owner_uid":1`: "owner_uid",
 		`"status":"done"`: "status", `"status":3`: "status", `"lease":90`: "lease", `"lease":"90"`: "lease", `"lease":"0s"`: "lease",
 		`"lease":"-1m"`: "lease", `"steps":-1`: "steps", `"steps":1.5`: "steps", `"exit_code":"1"`: "exit_code",
-		`"exit_code":99999999999`: "exit_code", `"started_at":"yesterday"`: "started_at", `"started_at":"2026-03-01T09:00:00"`: "started_at",
+		`"exit_code":99999999999`: "exit_code", `"started_at":"yesterday"`: "started_at", `"started_at":7`: "started_at", `"started_at":"2026-03-01T09:00:00"`: "started_at",
 		`"created_at":"0000-01-01T00:00:00+01:00"`: "created_at", `"finished_at":"2026-03-01T09:00:00Z"`: "finished_at",
 		`"labels":{"a":1}`: "labels.a", `"labels":{"a=b":""}`: "labels", `"labels":{` + manyLabels + `"z":""}`: "labels",
 		`"command":7`: "command", `"worker":"\u001b[2J"`: "worker", `"progress":[{"page":1}]`: "progress.0.page",

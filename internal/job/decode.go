@@ -14,7 +14,19 @@ import (
 
 // strict refuses unknown fields, but repairs bad UTF-8: a failure report must
 // not be lost because a program's message was in another encoding.
-var strict = json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
+var strict = json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true), typedTimes)
+
+// typedTimes reads times in any of stampLayouts.
+var typedTimes = json.WithUnmarshalers(json.UnmarshalFromFunc(func(dec *jsontext.Decoder, t *time.Time) error {
+	if dec.PeekKind() != '"' {
+		return errors.ErrUnsupported // the usual decoder takes null, and refuses the rest
+	}
+	text, err := dec.ReadToken()
+	if err == nil {
+		*t, err = parseStamp(text.String())
+	}
+	return err
+}))
 
 // Decode reads the JSON of a request. Its error is an InvalidError that names the field.
 func Decode[T any](text []byte) (T, error) {
@@ -45,7 +57,7 @@ func explain(err error) error {
 	switch kind := semantic.GoType; {
 	case errors.Is(err, json.ErrUnknownName):
 		return Invalid(field, "unknown field")
-	case kind == reflect.TypeFor[time.Time]():
+	case kind == reflect.TypeFor[time.Time]() || kind == reflect.TypeFor[*time.Time]():
 		return Invalid(field, "must be an RFC 3339 time with an offset, such as 2026-01-31T03:00:00Z")
 	case kind == reflect.TypeFor[Duration]():
 		return Invalid(field, `must be a duration with a unit, such as "90s"`)

@@ -30,7 +30,7 @@ func ParseForeign(text []byte, m *redact.Masker, now time.Time) (Job, error) {
 		// Retention comes with jobs saved from the API. It is derived, never stored.
 		Retention jsontext.Value `json:"retention"`
 	}
-	if err := json.Unmarshal(text, &foreign); err != nil {
+	if err := json.Unmarshal(text, &foreign, typedTimes); err != nil {
 		return Job{}, explain(err)
 	}
 	j := foreign.Job

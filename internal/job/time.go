@@ -96,15 +96,26 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return err
 }
 
+// stampLayouts are RFC 3339, and the same as date(1) and Python often write it:
+// with a space for the T, or no colon in the offset. Without an offset a time is ambiguous.
+var stampLayouts = []string{time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z0700"}
+
+func parseStamp(text string, moreLayouts ...string) (t time.Time, err error) {
+	for _, layout := range append(stampLayouts, moreLayouts...) {
+		if t, err = time.Parse(layout, text); err == nil {
+			break
+		}
+	}
+	return t, err
+}
+
 // ParseTime reads a time as people type one: RFC 3339, a date in UTC, or a duration, which fromNow places.
 func ParseTime(text string, fromNow func(time.Duration) time.Time) (time.Time, error) {
 	if d, err := ParseDuration(text); err == nil && d >= 0 {
 		return fromNow(d), nil
 	}
-	for _, layout := range [...]string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
+	if t, err := parseStamp(text, time.DateOnly); err == nil {
+		return t, nil
 	}
 	return time.Time{}, errors.New("must be a time such as 2026-01-31T03:00:00Z, a date such as 2026-01-31, or a duration such as 24h")
 }

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"jobsd/internal/job"
 )
 
@@ -48,17 +45,15 @@ func Parse(body []byte, now time.Time) ([]Line, error) {
 	return lines, nil
 }
 
-var parseOptions = json.JoinOptions(json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
-
 func parseLine(text []byte) (Line, error) {
-	var sent struct {
+	sent, err := job.Decode[struct {
 		TS     time.Time `json:"ts"`
 		Stream string    `json:"stream"`
 		Line   *string   `json:"line"`
-	}
-	switch err := json.Unmarshal(text, &sent, parseOptions); {
+	}](text)
+	switch {
 	case err != nil:
-		return Line{}, explain(err)
+		return Line{}, err
 	case sent.Line == nil:
 		return Line{}, errors.New(`"line" is required`)
 	case sent.Stream == "":
@@ -67,20 +62,4 @@ func parseLine(text []byte) (Line, error) {
 		return Line{}, errors.New(`"stream" must be stdout or stderr`)
 	}
 	return Line{TS: sent.TS, Stream: sent.Stream, Line: *sent.Line}, nil
-}
-
-// explain never quotes a value, which is not yet masked.
-func explain(err error) error {
-	semantic, ok := errors.AsType[*json.SemanticError](err)
-	if !ok || semantic.JSONPointer == "" {
-		return errors.New(`is not one JSON object such as {"line": "text"}`)
-	}
-	switch field := semantic.JSONPointer.LastToken(); {
-	case errors.Is(err, json.ErrUnknownName):
-		return fmt.Errorf("unknown field %.40q: use ts, stream and line", field)
-	case field == "ts":
-		return errors.New(`"ts" must be an RFC 3339 time such as 2026-01-02T03:04:05Z`)
-	default:
-		return fmt.Errorf("%.40q must be a string", field)
-	}
 }

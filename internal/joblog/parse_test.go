@@ -33,16 +33,16 @@ func TestParse(t *testing.T) {
 func TestParseNamesTheBadLineWithoutQuotingIt(t *testing.T) {
 	const plain = `{"ts":"2026-03-01T11:00:00Z","stream":"stdout","line":"hunter2"`
 	for text, want := range map[string]string{
-		`password=hunter2`:               "JSON object",
+		`password=hunter2`:               "not valid JSON at byte 0",
 		`["hunter2"]`:                    "JSON object",
-		`{"line":"hunter2"} {}`:          "JSON object",
-		plain + `,"line":"x"}`:           "JSON object",
+		`{"line":"hunter2"} {}`:          "not valid JSON at byte 19",
+		plain + `,"line":"x"}`:           "line: is given twice",
 		`{}`:                             `"line" is required`,
-		`{"line":1}`:                     `"line" must be a string`,
+		`{"line":1}`:                     "line: must be a string",
 		`{"line":"","stream":"hunter2"}`: "stdout or stderr",
 		`{"line":"","ts":"hunter2"}`:     "RFC 3339",
-		plain + `,"cut":5}`:              `unknown field "cut"`,
-		plain + `,"level":"hunter2"}`:    `unknown field "level"`,
+		plain + `,"cut":5}`:              "cut: unknown field",
+		plain + `,"level":"hunter2"}`:    "level: unknown field",
 	} {
 		_, err := Parse([]byte(`{"line":"good"}`+"\n\n"+text), now)
 		bad, ok := errors.AsType[*LineError](err)
