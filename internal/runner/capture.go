@@ -12,8 +12,11 @@ import (
 )
 
 const (
-	// heldBytes is the most memory that output takes while it waits to be sent.
-	heldBytes = 4 << 20
+	// heldBytes is the most memory that output takes, compressed, while it waits to be sent.
+	// The wrapper must stay under 30 MiB, of which the pages of the binary can take 18.
+	heldBytes = 3 << 20
+	// floodHeldBytes takes over once lines are being cut anyway: a flood also makes garbage.
+	floodHeldBytes = heldBytes * 3 / 4
 	// assumedLimit stands for max_job_log_bytes until the daemon has said.
 	assumedLimit = 8 << 20
 	// smallBytes is the size under which a chunk's text is not worth packing or using again.
@@ -103,7 +106,8 @@ func (c *capture) overfull() bool {
 	rest := c.tail.weight
 	rest.add(c.tail.chunks[0], -1)
 	// Past its limit, the daemon keeps half of it for the tail.
-	return c.head.held+c.tail.held > heldBytes || c.flooded() && rest.stored >= c.limit/2
+	held := c.head.held + c.tail.held
+	return held > heldBytes || c.flooded() && (held > floodHeldBytes || rest.stored >= c.limit/2)
 }
 
 // flooded reports whether there was more output than the daemon keeps.

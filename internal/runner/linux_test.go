@@ -120,10 +120,11 @@ func TestMemoryIsBounded(t *testing.T) {
 		away   bool
 		script string
 	}{
-		"a gigabyte":      {false, "yes " + strings.Repeat("word ", 200) + " | head -c 1100000000"},
-		"one line":        {false, "head -c 200000000 /dev/zero"},
-		"spooled binary":  {true, "head -c 50000000 /dev/urandom >&2"},
-		"spooled escapes": {true, `yes ` + strings.Repeat("x", 60_000) + ` | tr x '\0' | head -c 50000000`},
+		"a gigabyte":          {false, "yes " + strings.Repeat("word ", 200) + " | head -c 1100000000"},
+		"one line":            {false, "head -c 200000000 /dev/zero"},
+		"spooled binary":      {true, "head -c 50000000 /dev/urandom >&2"},
+		"spooled, held whole": {true, "head -c 3000000 /dev/urandom"},
+		"spooled escapes":     {true, `yes ` + strings.Repeat("x", 60_000) + ` | tr x '\0' | head -c 50000000`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)
