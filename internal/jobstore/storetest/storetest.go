@@ -3,7 +3,6 @@
 package storetest
 
 import (
-	"log/slog"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -43,9 +42,6 @@ func WithPolicy(change func(*prune.Policy)) Option {
 
 // WithFS uses a directory of the caller's.
 func WithFS(fsys disk.FS) Option { return func(o *jobstore.Options) { o.FS = fsys } }
-
-// WithLog sends the store's log somewhere.
-func WithLog(log *slog.Logger) Option { return func(o *jobstore.Options) { o.Log = log } }
 
 // Defaults returns the settings of an empty configuration.
 func Defaults() jobstore.Settings {
