@@ -37,7 +37,7 @@ func (a *API) finishForgetting(w http.ResponseWriter, r *http.Request, count int
 	if err := a.Keeper.DeleteNow(r.Context()); err != nil {
 		return err
 	}
-	// The jobs' bytes leave the disk with the journal and the old jobs.json.
+	// Noting a log's deletion is a commit too, and a forget leaves the journal empty.
 	if err := a.Store.Checkpoint(); err != nil {
 		return err
 	}

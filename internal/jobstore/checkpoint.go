@@ -49,10 +49,15 @@ func (s *Store) Pulse() {
 	}
 }
 
-func (s *Store) checkpointDue() bool {
+// journalBytes is how much was committed since the last checkpoint began.
+func (s *Store) journalBytes() int64 {
 	s.journalMu.Lock()
-	used := s.segment.Used()
-	s.journalMu.Unlock()
+	defer s.journalMu.Unlock()
+	return s.segment.Used()
+}
+
+func (s *Store) checkpointDue() bool {
+	used := s.journalBytes()
 	if used == 0 {
 		s.schedule.cleanAt = s.uptime()
 		return false
@@ -61,12 +66,15 @@ func (s *Store) checkpointDue() bool {
 	return size < smallFiles || used >= size/2 || s.uptime()-s.schedule.cleanAt >= maxJournalAge
 }
 
-// Checkpoint makes jobs.json and the ledger current now.
+// Checkpoint makes jobs.json and the ledger current now, unless they are.
 func (s *Store) Checkpoint() error {
 	s.checkpointMu.Lock()
 	defer s.checkpointMu.Unlock()
 	if fault := s.Health(); fault != nil {
 		return fault
+	}
+	if s.journalBytes() == 0 {
+		return nil
 	}
 	return s.checkpoint()
 }

@@ -28,7 +28,7 @@ type draft struct {
 	keys                     map[jobKey]job.ID
 	idleStreams, idleWorkers *prune.IdleQueue
 
-	// at is the clock's reading for the commit under way, and trigger says that it needs a pass.
+	// at is the clock's reading for the batch under way, and trigger says that it needs a pass.
 	at       prune.Moment
 	trigger  Trigger
 	lastPass Pass

@@ -8,7 +8,7 @@ import (
 	"jobsd/internal/prune"
 )
 
-// conclude ends a commit: it runs the pass that the changes call for, and
+// conclude ends a batch of commits: it runs the pass that the changes call for, and
 // keeps tombstones and streams within their bounds.
 func (d *draft) conclude() (removals []prune.Removal) {
 	if d.trigger != "" {

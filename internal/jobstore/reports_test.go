@@ -257,3 +257,11 @@ func TestALargeRemovalFreesTheKeysThatGetNoTombstone(t *testing.T) {
 		t.Errorf("a key without a tombstone: %+v, %v", again, err)
 	}
 }
+
+func TestACheckpointWithNothingNewWritesNothing(t *testing.T) {
+	s := storetest.Open(t)
+	storetest.Must(t, s.Forget(s.Add("s", job.Failed).ID))
+	s.Disk().FailWrites(syscall.EIO)
+	defer s.Disk().FailWrites(nil)
+	storetest.Must(t, s.Checkpoint())
+}

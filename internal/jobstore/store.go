@@ -134,7 +134,7 @@ func (s *Store) publish(v *View) {
 	}
 }
 
-// moment reads the clock for one commit. The caller holds mu.
+// moment reads the clock for one batch. The caller holds mu.
 func (s *Store) moment() prune.Moment { return s.watch.Observe(job.InstantOf(s.Now()), s.uptime()) }
 
 // Close makes jobs.json and the ledger current and the journal empty, and refuses further writes.
