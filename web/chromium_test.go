@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"jobsd/internal/daemon/daemontest"
 	"jobsd/internal/jobstore/storetest"
 )
 
@@ -40,15 +41,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// without skips a test that lacks a tool, or fails it where tools are required.
-func without(t *testing.T, lack string) {
-	t.Helper()
-	if os.Getenv("JOBSD_TEST_REQUIRE_TOOLS") == "1" {
-		t.Fatal(lack)
-	}
-	t.Skip("NOT TESTED: " + lack)
-}
-
 // tab is a browser's window on a fixture.
 type tab struct {
 	*fixture
@@ -59,7 +51,7 @@ type tab struct {
 func browse(t *testing.T, yaml string) *tab {
 	t.Helper()
 	if _, err := exec.LookPath("chromium"); err != nil {
-		without(t, "the pages are tested in a browser only when chromium is on PATH")
+		daemontest.Missing(t, "the pages are tested in a browser only when chromium is on PATH")
 	}
 	t.Parallel()
 	shared, err := browser()

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
+	"jobsd/internal/daemon/daemontest"
 	"jobsd/internal/jobstore/storetest"
 )
 
@@ -46,7 +47,7 @@ func TestBrowserKeepsAnyTextAsTextAndWithinAPhone(t *testing.T) {
 func TestBrowserFindsNoAccessibilityViolation(t *testing.T) {
 	file := os.Getenv("JOBSD_TEST_AXE")
 	if file == "" {
-		without(t, "accessibility is checked only when JOBSD_TEST_AXE names axe-core's axe.min.js")
+		daemontest.Missing(t, "accessibility is checked only when JOBSD_TEST_AXE names axe-core's axe.min.js")
 	}
 	axe, err := os.ReadFile(file)
 	storetest.Must(t, err)

@@ -27,7 +27,7 @@ type Options struct {
 // site serves the pages.
 type site struct {
 	Options
-	// planning lets one preview run at a time, since each copies the pruner's index.
+	// planning lets one preview run at a time, since each builds an index of every job.
 	planning sync.Mutex
 }
 
